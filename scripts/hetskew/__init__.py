@@ -1,0 +1,1 @@
+"""Find allelic imbalance in sequencing data."""

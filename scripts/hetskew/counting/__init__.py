@@ -1,0 +1,1 @@
+"""From alignments to allele observations, and from those to counts."""

@@ -1,0 +1,1 @@
+"""Which sites and fragments may be tested."""

@@ -1,0 +1,1 @@
+"""Readers and writers: each file format is handled in one module."""

@@ -1,0 +1,1 @@
+"""The statistical models. They take arrays and know nothing of files."""

@@ -1,0 +1,57 @@
+"""The beta-binomial log-probability, by the logit of its mean and its overdispersion rho."""
+
+import numpy as np
+from scipy.special import digamma, expit, gammaln
+
+from hetskew.arrays import Floats
+
+# Over this range, and at depths of millions, rounding costs under 1e-6 in the log-probability.
+MIN_RHO = 1e-6
+MAX_RHO = 0.9
+
+
+def concentration(rho: Floats) -> Floats:
+    """Give alpha + beta."""
+    return (1 - rho) / rho
+
+
+def log_constant(ref: Floats, alt: Floats, rho: Floats) -> Floats:
+    """Give the terms that do not depend on the mean, the binomial coefficient among them."""
+    depth, total = ref + alt, concentration(rho)
+    coefficient = gammaln(depth + 1) - gammaln(ref + 1) - gammaln(alt + 1)
+    return coefficient - _log_rising(total, depth)
+
+
+def log_kernel(ref: Floats, alt: Floats, log_odds: Floats, rho: Floats) -> Floats:
+    """Give the terms that depend on the mean, which is expit(log_odds)."""
+    alpha, beta = _shapes(log_odds, rho)
+    return _log_rising(alpha, ref) + _log_rising(beta, alt)
+
+
+def log_pmf(ref: Floats, alt: Floats, log_odds: Floats, rho: Floats) -> Floats:
+    """Give the log-probability of `ref` reference reads out of `ref + alt`."""
+    return log_constant(ref, alt, rho) + log_kernel(ref, alt, log_odds, rho)
+
+
+def score(ref: Floats, alt: Floats, log_odds: Floats, rho: Floats) -> tuple[Floats, Floats]:
+    """Give the derivatives of `log_pmf` by `log_odds` and by logit(rho)."""
+    alpha, beta = _shapes(log_odds, rho)
+    total = concentration(rho)
+    by_alpha = digamma(alpha + ref) - digamma(alpha)
+    by_beta = digamma(beta + alt) - digamma(beta)
+    by_total = digamma(total + ref + alt) - digamma(total)
+    return (
+        alpha * expit(-log_odds) * (by_alpha - by_beta),
+        total * by_total - alpha * by_alpha - beta * by_beta,
+    )
+
+
+def _shapes(log_odds: Floats, rho: Floats) -> tuple[Floats, Floats]:
+    # Neither comes from a subtraction, so both keep their digits at means near 0 or 1.
+    odds = np.exp(log_odds)
+    beta = concentration(rho) / (1 + odds)
+    return beta * odds, beta
+
+
+def _log_rising(base: Floats, steps: Floats) -> Floats:
+    return gammaln(base + steps) - gammaln(base)

@@ -1,0 +1,153 @@
+"""Likelihood ratio tests for allelic imbalance at sites and in regions."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import expit, log_ndtr, logit
+
+from hetskew.arrays import Bools, Floats, Ints, starts_run
+from hetskew.models.counts import checked_counts, distinct_rows, whole_numbers, with_pseudocount
+from hetskew.models.dispersion import Null
+from hetskew.models.fdr import benjamini_hochberg
+from hetskew.models.likelihood import Likelihood, Snps
+from hetskew.models.optimise import Profile, profile
+
+CHUNK_SNPS = 40_000
+
+
+def site_tests(
+    ref_count: ArrayLike, alt_count: ArrayLike, null: Null, *, pseudocount: float = 0
+) -> pd.DataFrame:
+    """Test each site for imbalance. Leave out shallow sites first: all count toward the FDR.
+
+    Args:
+        ref_count, alt_count: Raw read counts, one a site.
+        null: The dataset's null, from `fit_null`.
+        pseudocount: Added to both alleles of each site that has a read.
+
+    Returns:
+        One row a site, in the order given, with the columns
+        `null_ll`, `alt_ll`: the log-likelihood at mu = 0.5, and at its maximum;
+        `mu`: the reference fraction with the bias taken out, so that 0.5 is balance;
+        `mu_low`, `mu_high`: its 95% profile-likelihood interval;
+        `lrt`, `pval`: the statistic, and its tail under chi-squared with one degree of freedom;
+        `log10_pval`: which stays finite where `pval` underflows to 0;
+        `fdr_pval`: `pval` adjusted by Benjamini and Hochberg's method.
+
+    Raises:
+        ValueError: For negative, fractional, missing or unequally long counts.
+    """
+    ref, alt = checked_counts(ref_count, alt_count)
+    rows, kind = distinct_rows(ref, alt)
+    alone = np.arange(len(rows))
+    snps = _snps(alone, alone, ref[rows], alt[rows], np.ones(len(rows)), null, pseudocount)
+    table = _test(snps).take(kind).reset_index(drop=True)
+    table["fdr_pval"] = benjamini_hochberg(table["pval"])
+    return table
+
+
+def region_tests(
+    region: ArrayLike,
+    ref_count: ArrayLike,
+    alt_count: ArrayLike,
+    null: Null,
+    *,
+    block: ArrayLike | None = None,
+    ref_on_hap1: ArrayLike | None = None,
+    pseudocount: float = 0,
+) -> pd.DataFrame:
+    """Test each region for one imbalance that its SNPs share. Arrays have one row a SNP.
+
+    Args:
+        region: Sorted codes 0 to R - 1, none skipped. Each region's SNPs are in position order.
+        ref_count, alt_count: Raw read counts. SNPs without reads add nothing.
+        null: The dataset's null, from `fit_null`.
+        block: Each SNP's phase set, or a negative number where it is unphased. Blocks may
+            interleave. By default every SNP is unphased.
+        ref_on_hap1: Whether the first haplotype has the reference allele. Needed with `block`.
+        pseudocount: Added to both alleles of each SNP that has a read.
+
+    Returns:
+        One row a region, with the columns of `site_tests`. `mu` is the fraction from the
+        haplotype with the reference allele at the region's first SNP. Where the likelihood has
+        two peaks, `mu` is the higher, and the interval spans all that is within the cut-off.
+        `hap1_fraction` is the first haplotype's fraction. It is NaN unless the first SNP and all
+        those with reads lie in one phase set.
+
+    Raises:
+        ValueError: For bad counts, arrays of unequal length, or regions out of order.
+    """
+    ref, alt = checked_counts(ref_count, alt_count)
+    codes = whole_numbers("region", region, len(ref))
+    first = starts_run(codes)
+    if not np.array_equal(codes, np.cumsum(first) - 1):
+        raise ValueError("region must hold sorted codes 0, 1, 2, ... with none skipped")
+    blocks, on_hap1 = _checked_phase(block, ref_on_hap1, len(ref))
+
+    # Number blocks so that each region's first SNP leads, and each unphased SNP is alone.
+    phased = blocks >= 0
+    anchored = first | (phased & (blocks == blocks[first][codes]))
+    keys = np.where(
+        anchored, np.iinfo(np.int64).min, np.where(phased, blocks, ~np.arange(len(ref)))
+    )
+    sign = np.where(~phased | (on_hap1 == on_hap1[first][codes]), 1.0, -1.0)
+    used = np.flatnonzero(first | (ref + alt > 0))
+    used = used[np.lexsort((keys[used], codes[used]))]
+
+    table = _test(_snps(codes, keys, ref, alt, sign, null, pseudocount)[used])
+    table["fdr_pval"] = benjamini_hochberg(table["pval"])
+    known = phased[first]
+    known[codes[used[~anchored[used]]]] = False
+    mu = table["mu"].to_numpy()
+    table["hap1_fraction"] = np.where(known, np.where(on_hap1[first], mu, 1 - mu), np.nan)
+    return table
+
+
+def _checked_phase(
+    block: ArrayLike | None, ref_on_hap1: ArrayLike | None, length: int
+) -> tuple[Ints, Bools]:
+    blocks = np.full(length, -1) if block is None else whole_numbers("block", block, length)
+    if ref_on_hap1 is None:
+        if (blocks >= 0).any():
+            raise ValueError("ref_on_hap1 is needed where block marks SNPs as phased")
+        return blocks, np.ones(length, dtype=bool)
+    on_hap1 = whole_numbers("ref_on_hap1", ref_on_hap1, length)
+    if ((on_hap1 != 0) & (on_hap1 != 1)).any():
+        raise ValueError("ref_on_hap1 must hold only True and False")
+    return blocks, on_hap1 == 1
+
+
+def _snps(
+    region: Ints, block: Ints, ref: Ints, alt: Ints, sign: Floats, null: Null, pseudocount: float
+) -> Snps:
+    """Give each SNP its pseudocount and its own null."""
+    padded_ref, padded_alt = with_pseudocount(ref, alt, pseudocount)
+    bias = np.full(len(ref), logit(null.fraction))
+    rho = null.rho_at(padded_ref + padded_alt)
+    return Snps(region, block, padded_ref, padded_alt, sign, bias, rho)
+
+
+def _test(snps: Snps) -> pd.DataFrame:
+    """Test every region, a chunk of whole regions at a time."""
+    starts = np.unique(np.searchsorted(snps.region, snps.region[::CHUNK_SNPS]))
+    chunks = [
+        np.array(profile(Likelihood(snps[start:stop])))
+        for start, stop in pairwise([*starts, len(snps.region)])
+    ]
+    fit = Profile(*np.hstack([np.empty((len(Profile._fields), 0)), *chunks]))
+    lrt = 2 * (fit.alt_ll - fit.null_ll)
+    log_pval = np.minimum(np.log(2) + log_ndtr(-np.sqrt(lrt)), 0)
+    return pd.DataFrame(
+        {
+            "null_ll": fit.null_ll,
+            "alt_ll": fit.alt_ll,
+            "mu": expit(fit.effect),
+            "mu_low": expit(fit.low),
+            "mu_high": expit(fit.high),
+            "lrt": lrt,
+            "pval": np.exp(log_pval),
+            "log10_pval": log_pval / np.log(10),
+        }
+    )

@@ -1,0 +1,84 @@
+"""The likelihood of regions as a function of their effect, logit(mu), summed over phasings."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from hetskew.arrays import Bools, Floats, Ints, expand_ranges, starts_run
+from hetskew.models.betabinom import log_constant, log_kernel
+from hetskew.models.counts import distinct_rows
+
+
+@dataclass(frozen=True)
+class Snps:
+    """One row a SNP. Regions are consecutive, and so are the phase blocks within each.
+
+    A region's first block has a fixed orientation. Each other is an equal mixture of its two.
+    """
+
+    region: Ints
+    block: Ints
+    ref: Floats
+    alt: Floats
+    sign: Floats  # +1 where the effect favours the reference allele, else -1
+    bias: Floats  # logit of the null reference fraction
+    rho: Floats
+
+    def __getitem__(self, rows: slice | Ints) -> "Snps":
+        return Snps(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+
+class Likelihood:
+    """Log-likelihood curves of regions, numbered from 0. Values leave out `constant`."""
+
+    def __init__(self, snps: Snps) -> None:
+        self._snps = snps
+        new_region, new_block = starts_run(snps.region), starts_run(snps.region, snps.block)
+        self._block_of_snp = np.cumsum(new_block) - 1
+        self._block_edges = np.append(np.flatnonzero(new_block), len(new_block))
+        self._fixed = new_region[new_block]
+        self._region_of_block = np.cumsum(self._fixed) - 1
+        self._region_edges = np.append(np.flatnonzero(self._fixed), len(self._fixed))
+        self.constant = np.bincount(
+            np.cumsum(new_region) - 1, log_constant(snps.ref, snps.alt, snps.rho)
+        )
+
+    def at(self, regions: Ints, effects: Floats) -> Floats:
+        """Evaluate each listed region at its own effect. A region may be listed twice."""
+        edges = self._region_edges
+        owner, blocks = expand_ranges(edges[regions], edges[regions + 1])
+        mixed = ~self._fixed[blocks]
+        given = self._block_sums(blocks, effects[owner])
+        flipped = self._block_sums(blocks[mixed], -effects[owner[mixed]])
+        return _over_phasings(owner, mixed, given, flipped)
+
+    def on_grid(self, grid: Floats) -> Floats:
+        """Evaluate every region (columns) at every effect (rows) of a grid symmetric about 0."""
+        snps = self._snps
+        rows, kind = distinct_rows(snps.ref, snps.alt, snps.sign, snps.bias, snps.rho)
+        sums = [
+            np.bincount(self._block_of_snp, self._snp_terms(rows, effect)[kind]) for effect in grid
+        ]
+        mixed = ~self._fixed
+        return np.array(
+            [
+                _over_phasings(self._region_of_block, mixed, given, flipped[mixed])
+                for given, flipped in zip(sums, reversed(sums), strict=True)
+            ]
+        )
+
+    def _block_sums(self, blocks: Ints, effects: Floats) -> Floats:
+        owner, rows = expand_ranges(self._block_edges[blocks], self._block_edges[blocks + 1])
+        return np.bincount(owner, self._snp_terms(rows, effects[owner])).astype(float, copy=False)
+
+    def _snp_terms(self, rows: Ints, effects: Floats) -> Floats:
+        snps = self._snps
+        log_odds = snps.bias[rows] + snps.sign[rows] * effects
+        return log_kernel(snps.ref[rows], snps.alt[rows], log_odds, snps.rho[rows])
+
+
+def _over_phasings(region: Ints, mixed: Bools, given: Floats, flipped: Floats) -> Floats:
+    """Add up each region's blocks, averaging the two orientations of the mixed ones."""
+    terms, kept = given.copy(), given[mixed]
+    terms[mixed] = np.maximum(kept, flipped) + np.log(0.5 + 0.5 * np.exp(-np.abs(kept - flipped)))
+    return np.bincount(region, terms)

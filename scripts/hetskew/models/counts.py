@@ -44,7 +44,7 @@ def with_pseudocount(ref: Ints, alt: Ints, pseudocount: float) -> tuple[Floats, 
     if not 0 <= pseudocount < np.inf:
         raise ValueError(f"pseudocount must be zero or more, not {pseudocount!r}")
     added = np.where(ref + alt > 0, float(pseudocount), 0.0)
-    return ref + added, alt + added
+    return ref.astype(float) + added, alt.astype(float) + added
 
 
 def distinct_rows(*columns: NDArray[Any]) -> tuple[Ints, Ints]:

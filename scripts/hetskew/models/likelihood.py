@@ -39,7 +39,7 @@ class Likelihood:
         self._fixed = new_region[new_block]
         self._region_of_block = np.cumsum(self._fixed) - 1
         self._region_edges = np.append(np.flatnonzero(self._fixed), len(self._fixed))
-        self.constant = np.bincount(
+        self.constant = _sum_by(
             np.cumsum(new_region) - 1, log_constant(snps.ref, snps.alt, snps.rho)
         )
 
@@ -56,9 +56,7 @@ class Likelihood:
         """Evaluate every region (columns) at every effect (rows) of a grid symmetric about 0."""
         snps = self._snps
         rows, kind = distinct_rows(snps.ref, snps.alt, snps.sign, snps.bias, snps.rho)
-        sums = [
-            np.bincount(self._block_of_snp, self._snp_terms(rows, effect)[kind]) for effect in grid
-        ]
+        sums = [_sum_by(self._block_of_snp, self._snp_terms(rows, effect)[kind]) for effect in grid]
         mixed = ~self._fixed
         return np.array(
             [
@@ -69,7 +67,7 @@ class Likelihood:
 
     def _block_sums(self, blocks: Ints, effects: Floats) -> Floats:
         owner, rows = expand_ranges(self._block_edges[blocks], self._block_edges[blocks + 1])
-        return np.bincount(owner, self._snp_terms(rows, effects[owner])).astype(float, copy=False)
+        return _sum_by(owner, self._snp_terms(rows, effects[owner]))
 
     def _snp_terms(self, rows: Ints, effects: Floats) -> Floats:
         snps = self._snps
@@ -81,4 +79,8 @@ def _over_phasings(region: Ints, mixed: Bools, given: Floats, flipped: Floats) -
     """Add up each region's blocks, averaging the two orientations of the mixed ones."""
     terms, kept = given.copy(), given[mixed]
     terms[mixed] = np.maximum(kept, flipped) + np.log(0.5 + 0.5 * np.exp(-np.abs(kept - flipped)))
-    return np.bincount(region, terms)
+    return _sum_by(region, terms)
+
+
+def _sum_by(group: Ints, terms: Floats) -> Floats:
+    return np.bincount(group, terms).astype(float, copy=False)

@@ -153,9 +153,8 @@ def _interval_end(
         going = np.abs(miss_b) > _Z_TOLERANCE
         if not going.any():
             break
-        active, a, b, miss_a, miss_b, trial = (
-            array[going] for array in (active, a, b, miss_a, miss_b, trial)
-        )
+        active = active[going]
+        a, b, miss_a, miss_b, trial = (array[going] for array in (a, b, miss_a, miss_b, trial))
         miss = _miss(top[active], likelihood.at(active, side * trial))
         crossed = (miss > 0) != (miss_b > 0)
         damping = 1 - miss / miss_b

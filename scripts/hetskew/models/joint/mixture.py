@@ -1,0 +1,103 @@
+"""The mixture's likelihood, and its E-step and M-step.
+
+Every product is sparse and every sum is NumPy's own. Nothing goes through BLAS, whose results
+can depend on its number of threads.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from hetskew.arrays import Floats
+from hetskew.models.joint.likelihoods import Likelihoods
+
+
+class Weights(NamedTuple):
+    """One number for each parameter: the probabilities themselves, or counts that support them.
+
+    Attributes:
+        classes: (K + 1,) with the background first.
+        states: (D, 3, K) for the states balanced, skewed to reference and skewed to alternative.
+    """
+
+    classes: Floats
+    states: Floats
+
+    def normalised(self) -> "Weights":
+        """Turn counts into probabilities."""
+        return Weights(self.classes / self.classes.sum(), normalise_states(self.states))
+
+
+def normalise_states(counts: Floats) -> Floats:
+    """Scale (D, 3, K) counts so that the three states sum to one."""
+    return counts / counts.sum(axis=1, keepdims=True)
+
+
+class Mixture:
+    """Likelihoods laid out for repeated evaluation."""
+
+    def __init__(self, likelihoods: Likelihoods) -> None:
+        self.units = likelihoods.units
+        self.datasets = int(likelihoods.datasets)
+        self.incidence = likelihoods.incidence()
+        # Scaled so that the best state has likelihood 1: no depth can overflow M, or zero it.
+        log_f = likelihoods.log_f
+        log_scale = np.maximum(np.maximum(log_f[:, 0], log_f[:, 1]), log_f[:, 2])
+        self.scaled_f = np.exp(log_f - log_scale[:, None])
+        self.log_scale = float((self.incidence @ log_scale).sum())
+        self.background = self.incidence @ (log_f[:, 0] - log_scale)
+        columns = 3 * likelihoods.pattern_dataset[:, None] + np.arange(3, dtype=np.int32)
+        self.pattern_states = sparse.csr_array(
+            (self.scaled_f.ravel(), columns.ravel(), np.arange(0, log_f.size + 1, 3)),
+            shape=(len(log_f), 3 * self.datasets),
+        )
+
+    def marginals(self, states: Floats) -> Floats:
+        """The scaled M of each pattern in each class but the background: (patterns, K)."""
+        return self.pattern_states @ states.reshape(3 * self.datasets, -1)
+
+    def class_logliks(self, marginals: Floats) -> Floats:
+        """The scaled log-likelihood of each unit in each class but the background: (K, units)."""
+        return (self.incidence @ np.log(marginals)).T
+
+    def membership(self, pi: Floats, marginals: Floats) -> tuple[Floats, Floats]:
+        """The (K + 1, units) class posteriors, and each unit's scaled log-likelihood."""
+        joint = np.empty((len(pi), self.units))
+        joint[0] = self.background
+        joint[1:] = self.class_logliks(marginals)
+        joint += np.log(pi)[:, None]
+        largest = joint.max(axis=0)
+        joint -= largest
+        np.exp(joint, out=joint)
+        total = joint.sum(axis=0)
+        joint /= total
+        return joint, largest + np.log(total)
+
+    def state_counts(self, states: Floats, marginals: Floats, membership: Floats) -> Floats:
+        """The expected number of covered cells in each state, given (K, units) memberships.
+
+        Cells without reads are left out. That has the same fixed point as imputing their states,
+        and reaches it sooner.
+        """
+        support = self.incidence.T @ membership.T
+        support /= marginals
+        return states * (self.pattern_states.T @ support).reshape(states.shape)
+
+    def expect(self, model: Weights) -> tuple[Weights, Floats, float]:
+        """The E-step: expected counts, class posteriors and the log-likelihood."""
+        marginals = self.marginals(model.states)
+        membership, logliks = self.membership(model.classes, marginals)
+        states = self.state_counts(model.states, marginals, membership[1:])
+        loglik = float(logliks.sum()) + self.log_scale
+        return Weights(membership.sum(axis=1), states), membership, loglik
+
+
+def prior_counts(model: Weights) -> Weights:
+    """The Dirichlet(2) priors, as one extra observation of each class and state."""
+    return Weights(np.ones_like(model.classes), np.ones_like(model.states))
+
+
+def log_density(model: Weights, counts: Weights) -> float:
+    """The log-probability of observing these counts of classes and states."""
+    return float(sum((n * np.log(p)).sum() for p, n in zip(model, counts, strict=True)))

@@ -1,0 +1,137 @@
+"""Contig names and positions: matching them between files, ordering and looking them up.
+
+A site table has a categorical `chrom` in natural order and a 1-based `pos`, and is sorted by both.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from hetskew import limits
+from hetskew.arrays import Ints, expand_ranges
+from hetskew.errors import AnyPath, InputError, listing
+
+POSITION_BITS = limits.POSITION.bit_length()
+MITOCHONDRION = "m"
+_SCAFFOLD = re.compile(r"(?:^|_)((?:gl|ki)\d{6})")
+
+
+def canonical(name: str) -> str:
+    """The name that UCSC's and Ensembl's spellings of a contig share."""
+    bare = name.lower().removeprefix("chr")
+    if scaffold := _SCAFFOLD.search(bare):
+        return scaffold[1]
+    return MITOCHONDRION if bare == "mt" else bare
+
+
+def match_contigs(names: Iterable[str], targets: Iterable[str]) -> dict[str, str]:
+    """Map each name to the target that means the same contig. An exact match comes first."""
+    exact = dict.fromkeys(targets)
+    spelled = {canonical(target): target for target in reversed(exact)}
+    found = {name: name if name in exact else spelled.get(canonical(name)) for name in names}
+    return {name: target for name, target in found.items() if target is not None}
+
+
+def match_builds(
+    path: AnyPath, lengths: Mapping[str, int], other: AnyPath, other_lengths: Mapping[str, int]
+) -> dict[str, str]:
+    """Match the contigs of two files, and refuse two genome builds. A length of 0 is unknown."""
+    matched = match_contigs(lengths, other_lengths)
+    for name, target in list(matched.items()):
+        ours, theirs = lengths[name], other_lengths[target]
+        if not ours or not theirs or ours == theirs:
+            continue
+        if canonical(name) != MITOCHONDRION:
+            raise InputError(
+                f"{path} and {other}",
+                f"they are from different genome builds: {name} has {ours:,} bases in the first, "
+                f"and {target} has {theirs:,} in the second",
+                "use files made on one build",
+            )
+        # hg19 and GRCh37 agree on all but the mitochondrion, whose positions do not carry over.
+        del matched[name]
+    if not matched:
+        raise no_common_contig(path, lengths, other, other_lengths)
+    return matched
+
+
+def no_common_contig(
+    path: AnyPath, names: Iterable[str], other: AnyPath, other_names: Iterable[str]
+) -> InputError:
+    return InputError(
+        f"{path} and {other}",
+        f"they have no contig in common, or next to none: the first has {listing(names, 4)}, "
+        f"and the second has {listing(other_names, 4)}",
+        "use files made on one genome, or rename the contigs",
+    )
+
+
+def _natural(name: str) -> tuple[list[str | int], str]:
+    parts = re.split(r"([0-9]+)", name)
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+
+
+def sort_sites(sites: pd.DataFrame) -> pd.DataFrame:
+    """Make a site table of any frame with `chrom` and `pos`."""
+    chrom = sites["chrom"].astype("category").cat.remove_unused_categories()
+    ordered = pd.Index(sorted(chrom.cat.categories, key=_natural), dtype="str")
+    sites = sites.assign(chrom=chrom.cat.set_categories(ordered))
+    return sites.take(np.argsort(site_keys(sites), kind="stable")).reset_index(drop=True)
+
+
+def unify_contigs(tables: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    """Give the tables one set of contigs, in natural order, with one spelling for each."""
+    spellings = sorted({name for table in tables for name in table["chrom"].cat.categories})
+    # Only a prefix or the mitochondrion's name may differ: 2l and 2L could be two contigs.
+    families = {name: re.sub("^MT$", "M", re.sub("(?i)^chr", "", name)) for name in spellings}
+    chosen = {family: name for name, family in families.items()}
+    contigs = pd.Index(sorted(chosen.values(), key=_natural), dtype="str")
+
+    def recode(chrom: pd.Series) -> pd.Categorical:
+        codes = contigs.get_indexer([chosen[families[name]] for name in chrom.cat.categories])
+        return pd.Categorical.from_codes(codes[chrom.cat.codes], contigs)
+
+    return [table.assign(chrom=recode(table["chrom"])) for table in tables]
+
+
+def contig_codes(sites: pd.DataFrame, chrom: pd.Series) -> Ints:
+    """The code that each contig has in the site table, or -1."""
+    chrom = chrom.astype("category")
+    known = sites["chrom"].cat.categories
+    matched = match_contigs(chrom.cat.categories, known)
+    codes = known.get_indexer([matched.get(name, "") for name in chrom.cat.categories])
+    return codes[chrom.cat.codes.to_numpy()]
+
+
+def position_keys(codes: Ints, positions: Ints) -> Ints:
+    """One sortable integer for each place in the genome."""
+    return (codes.astype(np.int64) << POSITION_BITS) + positions
+
+
+def site_keys(sites: pd.DataFrame) -> Ints:
+    return position_keys(sites["chrom"].cat.codes.to_numpy(), sites["pos"].to_numpy())
+
+
+def locate(sites: pd.DataFrame, places: pd.DataFrame) -> Ints:
+    """The row of the site table at each place, or -1."""
+    keys = np.append(site_keys(sites), np.iinfo(np.int64).max)
+    wanted = position_keys(contig_codes(sites, places["chrom"]), places["pos"].to_numpy())
+    rows = np.searchsorted(keys, wanted)
+    return np.where(keys[rows] == wanted, rows, -1)
+
+
+def site_ranges(sites: pd.DataFrame, intervals: pd.DataFrame) -> tuple[Ints, Ints]:
+    """The half-open range of site rows inside each BED-style interval."""
+    keys, codes = site_keys(sites), contig_codes(sites, intervals["chrom"])
+    first, stop = (
+        np.searchsorted(keys, position_keys(codes, intervals[edge].to_numpy()), side="right")
+        for edge in ("start", "end")
+    )
+    return first, stop
+
+
+def overlaps(sites: pd.DataFrame, intervals: pd.DataFrame) -> tuple[Ints, Ints]:
+    """Every (interval row, site row) pair in which the site lies in the interval."""
+    return expand_ranges(*site_ranges(sites, intervals))

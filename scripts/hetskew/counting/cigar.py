@@ -1,0 +1,71 @@
+"""Where the bases of many reads lie on the genome."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hetskew.arrays import Bools, Ints, expand_ranges
+
+_OPERATIONS = "MIDNSHP=XB"
+_TO_SPACES = str.maketrans(_OPERATIONS, " " * len(_OPERATIONS))
+
+
+def _is(operations: Ints, kinds: bytes) -> Bools:
+    return np.isin(operations, list(kinds))
+
+
+@dataclass(frozen=True)
+class Cigars:
+    """Distinct CIGAR strings, taken apart once however many reads share them.
+
+    A block is a run of aligned bases. Offsets count from the read's position and its first base.
+    """
+
+    first_block: Ints
+    genome_offset: Ints
+    read_offset: Ints
+    block_length: Ints
+    span: Ints
+    left_clip: Ints
+    right_clip: Ints
+
+    @classmethod
+    def parse(cls, strings: list[str]) -> "Cigars":
+        # A zero-length B ends each string, so none is empty and their bounds can be found.
+        text = "0B".join([*strings, ""]).replace("*", "")
+        letters = np.frombuffer(text.encode(), np.uint8)
+        operation = letters[letters > ord("9")]
+        length = np.array(text.translate(_TO_SPACES).split(), dtype=np.int64)
+        last = np.flatnonzero((operation == ord("B")) & (length == 0))
+        owner = np.repeat(np.arange(len(strings)), np.diff(last, prepend=-1))
+        first = np.append(0, last[:-1] + 1)
+
+        def consumed_before(kinds: bytes) -> Ints:
+            step = length * _is(operation, kinds)
+            before = np.cumsum(step) - step
+            return before - before[first[owner]]
+
+        on_genome, on_read = consumed_before(b"MDN=X"), consumed_before(b"MIS=X")
+        clipped = length * _is(operation, b"SH")
+        left_clip = np.add.reduceat(clipped * (on_genome == 0), first)
+        block = np.flatnonzero(_is(operation, b"M=X"))
+        return cls(
+            first_block=np.searchsorted(owner[block], np.arange(len(strings) + 1)),
+            genome_offset=on_genome[block],
+            read_offset=on_read[block],
+            block_length=length[block],
+            span=on_genome[last],
+            left_clip=left_clip,
+            right_clip=np.add.reduceat(clipped, first) - left_clip,
+        )
+
+    def bases_at(self, cigar: Ints, start: Ints, places: Ints) -> tuple[Ints, Ints, Ints]:
+        """Each aligned base at one of the sorted places, as (read, place, offset in the read).
+
+        `cigar` gives each read's string, and `start` its position on the scale of `places`.
+        """
+        read, block = expand_ranges(self.first_block[cigar], self.first_block[cigar + 1])
+        left = start[read] + self.genome_offset[block]
+        right = left + self.block_length[block]
+        hit, place = expand_ranges(np.searchsorted(places, left), np.searchsorted(places, right))
+        return read[hit], place, self.read_offset[block[hit]] + places[place] - left[hit]

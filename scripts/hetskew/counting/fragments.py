@@ -1,0 +1,50 @@
+"""From reads to fragments: mates count once, and so may duplicates."""
+
+import numpy as np
+import pandas as pd
+
+from hetskew.arrays import Bools, Ints, starts_run
+
+
+def separate_single_reads(fragment: Ints, paired: Bools) -> Ints:
+    """Give unpaired reads that share a name and a place an id each."""
+    single = np.flatnonzero(~paired)
+    ids = pd.Series(fragment[single])
+    again = ids[ids.duplicated()]
+    fragment = fragment.copy()
+    fragment[single[again.index]] += again.groupby(again).cumcount().to_numpy(np.uint64) + 1
+    return fragment
+
+
+def position_duplicates(reads: pd.DataFrame, seed: int) -> Bools:
+    """Mark the reads of all but one of the fragments that share both ends and a strand.
+
+    A hash of the name and the seed picks the one to keep, so alleles and scores play no part.
+    """
+    # A read knows its own end better than its mate's, so each end comes from its own read.
+    reads = reads.sort_values(["fragment", "is_second"])
+    first = reads.drop_duplicates("fragment", keep="first")
+    last = reads.drop_duplicates("fragment", keep="last")
+    fragment = first["fragment"].to_numpy()
+    salt = pd.util.hash_array(np.array([seed]))
+    fragments = pd.DataFrame(
+        {
+            "end_1": np.where(first["is_second"], first["mate_end"], first["own_end"]),
+            "end_2": np.where(last["is_second"], last["own_end"], last["mate_end"]),
+            "reverse": first["reverse"].to_numpy(),
+        }
+    ).take(np.argsort(pd.util.hash_array(fragment ^ salt)))
+    losers = fragment[fragments.index[fragments.duplicated()]]
+    return reads["fragment"].isin(losers).sort_index().to_numpy()
+
+
+def merge_mates(fragment: Ints, site: Ints, allele: Ints) -> tuple[Ints, Bools]:
+    """One row for each fragment and site whose reads agree, and which rows are in agreement."""
+    order = np.lexsort((site, fragment))
+    first = starts_run(fragment[order], site[order])
+    group = np.cumsum(first) - 1
+    in_dispute = np.zeros(len(first), dtype=bool)
+    in_dispute[group[starts_run(allele[order]) & ~first]] = True
+    agreed = np.empty(len(first), dtype=bool)
+    agreed[order] = ~in_dispute[group]
+    return order[first & agreed[order]], agreed

@@ -1,0 +1,126 @@
+"""Count a library's alleles from its alignments."""
+
+import numpy as np
+import pandas as pd
+
+from hetskew.arrays import Ints
+from hetskew.coordinates import match_builds, no_common_contig
+from hetskew.counting.fragments import merge_mates, position_duplicates, separate_single_reads
+from hetskew.counting.library import COUNT_COLUMNS, CountedLibrary, count_alleles
+from hetskew.counting.reads import AlleleReader, Fate, ReadFilters
+from hetskew.errors import AnyPath, InputError
+from hetskew.formats.alignments import ReadsOverSites, read_alignment_header
+from hetskew.formats.variants import Genotypes
+
+_LEAST_SHARED_GENOME = 0.1
+_READS_TO_JUDGE = 200
+_SITES_TO_JUDGE = 20
+_MOST_FOREIGN_SITES = 0.25
+_REMEDIES = {
+    Fate.duplicate: "set `duplicates: keep`",
+    Fate.improper_pair: "set `require_proper_pair: false`",
+    Fate.low_mapq: "lower `min_mapq`",
+    Fate.low_base_quality: "lower `min_base_quality`",
+}
+_NO_OBSERVATIONS = {"fragment": np.uint64, "site": np.int32, "allele": np.int8, "reverse": bool}
+
+
+def _shared_contigs(path: AnyPath, lengths: dict[str, int], genotypes: Genotypes) -> dict[str, str]:
+    """The alignments' name for each contig with a SNP."""
+    matched = match_builds(genotypes.path, genotypes.lengths, path, lengths)
+    chrom = genotypes.sites["chrom"]
+    of_sites = chrom.isin(list(matched)).mean()
+    of_genome = sum(lengths[name] for name in set(matched.values())) / max(1, sum(lengths.values()))
+    if max(of_sites, of_genome) < _LEAST_SHARED_GENOME:
+        raise no_common_contig(genotypes.path, chrom.cat.categories, path, lengths)
+    names = {name: matched[name] for name in chrom.cat.categories if name in matched}
+    if len(set(names.values())) < len(names):
+        raise InputError(
+            genotypes.path,
+            "it spells one contig in two ways, such as 1 and chr1",
+            "use one spelling throughout",
+        )
+    return names
+
+
+def _columns(parts: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """Join batches column by column, freeing each as it goes."""
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+
+
+def _observe(batches: ReadsOverSites, reader: AlleleReader, seed: int) -> pd.DataFrame:
+    """One row for each fragment and site. The reader's tally is completed on the way."""
+    parts = [reader.read(batch) for batch in batches]
+    if not parts:
+        return pd.DataFrame({name: np.empty(0, kind) for name, kind in _NO_OBSERVATIONS.items()})
+    reads, alleles = (_columns(list(side)) for side in zip(*parts, strict=True))
+    reads["fragment"] = separate_single_reads(reads["fragment"], reads["paired"])
+    fate = np.full(len(reads["fragment"]), Fate.mates_disagree, np.int8)
+    read = np.repeat(np.arange(len(fate), dtype=np.uint32), reads["alleles"])
+    site, allele = alleles["site"], alleles["allele"]
+    if reader.filters.duplicates == "position":
+        fate[position_duplicates(pd.DataFrame(reads, copy=False), seed)] = Fate.duplicate
+        kept = fate[read] != Fate.duplicate
+        read, site, allele = read[kept], site[kept], allele[kept]
+    rows, agreed = merge_mates(reads["fragment"][read], site, allele)
+    fate[read[agreed]] = Fate.counted
+    reader.tally += np.bincount(fate, minlength=len(Fate))
+    columns = reads["fragment"][read[rows]], site[rows], allele[rows], reads["reverse"][read[rows]]
+    return pd.DataFrame(dict(zip(_NO_OBSERVATIONS, columns, strict=True)), copy=False)
+
+
+def _check_something_counted(path: AnyPath, tally: Ints) -> None:
+    worst = max(_REMEDIES, key=lambda fate: tally[fate])
+    if tally[worst] >= _READS_TO_JUDGE and not tally[Fate.counted]:
+        raise InputError(
+            path,
+            f"no read passes the filters: {tally[worst]:,} over SNPs were dropped as {worst.name}",
+            f"{_REMEDIES[worst]} if that is expected of this library",
+        )
+
+
+def _check_alleles_match(path: AnyPath, variants: AnyPath, counts: Ints) -> None:
+    """On another build, half the sites show a base that is neither REF nor ALT."""
+    foreign = 2 * counts[:, -1] > counts.sum(axis=1)
+    if len(counts) >= _SITES_TO_JUDGE and foreign.mean() > _MOST_FOREIGN_SITES:
+        raise InputError(
+            f"{path} and {variants}",
+            f"they seem to be from different genome builds: at {foreign.mean():.0%} of the "
+            "covered SNPs, most reads show neither REF nor ALT",
+            "use files made on one build",
+        )
+
+
+def count_alignments(
+    path: AnyPath,
+    genotypes: Genotypes,
+    filters: ReadFilters,
+    *,
+    reference: AnyPath | None = None,
+    seed: int = 1,
+    threads: int = 1,
+) -> CountedLibrary:
+    """Count each fragment once at each heterozygous SNP that it covers."""
+    sites = genotypes.sites
+    header = read_alignment_header(path)
+    names = _shared_contigs(path, header.lengths, genotypes)
+    codes = {target: sites["chrom"].cat.categories.get_loc(name) for name, target in names.items()}
+    wanted = sites.loc[sites["chrom"].isin(list(names)), ["chrom", "pos"]]
+    wanted["chrom"] = wanted["chrom"].cat.remove_unused_categories().cat.rename_categories(names)
+
+    batches = ReadsOverSites(path, wanted, reference if header.is_cram else None, threads)
+    reader = AlleleReader(sites, codes, filters)
+    observations = _observe(batches, reader, seed)
+    tally = reader.tally
+    tally[Fate.away_from_snps] = batches.records - tally.sum()
+    _check_something_counted(path, tally)
+
+    site = observations["site"].to_numpy()
+    counts = count_alleles(site, observations["allele"].to_numpy(), len(sites))
+    covered = counts.any(axis=1)
+    _check_alleles_match(path, genotypes.path, counts[covered])
+    observations["site"] = (np.cumsum(covered, dtype=np.int32) - 1)[site]
+    table = sites[covered].reset_index(drop=True)
+    table[COUNT_COLUMNS] = counts[covered]
+    fates = pd.DataFrame({"reason": [fate.name for fate in Fate], "reads": tally})
+    return CountedLibrary(table, fates, observations)

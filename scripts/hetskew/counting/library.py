@@ -1,0 +1,40 @@
+"""One library's allele counts, however they were made."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hetskew.arrays import Ints
+from hetskew.errors import AnyPath
+from hetskew.formats.store import save_tables
+
+REF, ALT, OTHER = range(3)
+COUNT_COLUMNS = ["ref_count", "alt_count", "other_count"]
+RESULT_COLUMNS = ["chrom", "pos", "ref", "alt", *COUNT_COLUMNS]
+
+
+@dataclass(frozen=True)
+class CountedLibrary:
+    """The tables that later steps need, so that none of them opens the user's file again.
+
+    counts: a site table of the SNPs with a read: `ref alt GT phase_set` and the three counts.
+    tally: the reads, or a count table's rows, by what became of them.
+    observations: for alignments, `fragment site allele reverse`; `site` is a row of `counts`.
+    regions: for a count table that names regions, intervals as `read_regions` gives them.
+    """
+
+    counts: pd.DataFrame
+    tally: pd.DataFrame
+    observations: pd.DataFrame | None = None
+    regions: pd.DataFrame | None = None
+
+    def save(self, path: AnyPath) -> None:
+        save_tables(path, **vars(self))
+
+
+def count_alleles(site: Ints, allele: Ints, sites: int) -> Ints:
+    """A (sites, 3) array of reference, alternative and other observations."""
+    cell = site.astype(np.int64) * len(COUNT_COLUMNS) + allele
+    counts = np.bincount(cell, minlength=sites * len(COUNT_COLUMNS))
+    return counts.reshape(sites, len(COUNT_COLUMNS)).astype(np.int32)

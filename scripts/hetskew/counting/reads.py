@@ -1,0 +1,143 @@
+"""The read filters, and the allele that each read shows at each site."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pysam
+
+from hetskew.arrays import Bools, Ints, starts_run
+from hetskew.coordinates import position_keys, site_keys
+from hetskew.counting.cigar import Cigars
+from hetskew.counting.library import ALT, OTHER, REF
+
+_PHRED_OFFSET = 33
+_ABSENT = ord("*")
+
+
+class Fate(IntEnum):
+    """What became of a read. The first reason that applies is the one recorded."""
+
+    away_from_snps = 0
+    unmapped = 1
+    secondary = 2
+    supplementary = 3
+    qc_failed = 4
+    duplicate = 5
+    improper_pair = 6
+    low_mapq = 7
+    no_base_at_snp = 8
+    low_base_quality = 9
+    mates_disagree = 10
+    counted = 11
+
+
+@dataclass(frozen=True)
+class ReadFilters:
+    min_mapq: int
+    min_base_quality: int
+    duplicates: str
+    require_proper_pair: bool
+
+
+def _has(flag: Ints, bit: int) -> Bools:
+    return flag & int(bit) != 0
+
+
+def _judge_reads(flag: Ints, mapq: Ints, filters: ReadFilters) -> Ints:
+    """Each read's fate before its bases are looked at."""
+    improper = _has(flag, pysam.FPAIRED) & ~_has(flag, pysam.FPROPER_PAIR)
+    reasons = {
+        Fate.unmapped: _has(flag, pysam.FUNMAP),
+        Fate.secondary: _has(flag, pysam.FSECONDARY),
+        Fate.supplementary: _has(flag, pysam.FSUPPLEMENTARY),
+        Fate.qc_failed: _has(flag, pysam.FQCFAIL),
+        Fate.duplicate: _has(flag, pysam.FDUP) & (filters.duplicates == "flagged"),
+        Fate.improper_pair: improper & filters.require_proper_pair,
+        Fate.low_mapq: mapq < filters.min_mapq,
+    }
+    return np.select(list(reasons.values()), list(reasons), Fate.no_base_at_snp)
+
+
+def _letters(strings: pa.StringArray, rows: Ints, offsets: Ints) -> tuple[Ints, Bools]:
+    """One byte of each chosen string, and whether that string is SAM's `*` for no value."""
+    bounds = np.frombuffer(strings.buffers()[1], np.int32)[strings.offset :]
+    data = np.frombuffer(strings.buffers()[2], np.uint8)
+    start = bounds[rows]
+    absent = (bounds[rows + 1] - start == 1) & (data[start] == _ABSENT)
+    return data[np.where(absent, start, start + offsets)], absent
+
+
+def _fragment_ids(names: pa.StringArray, paired: Bools, contig: Ints, pos: Ints) -> Ints:
+    """A 64-bit hash that mates share. It depends on neither the bases nor the file's order."""
+    if pc.any(pc.ends_with(names, "/2")).as_py() or pc.any(pc.ends_with(names, "/1")).as_py():
+        names = pc.replace_substring_regex(names, "/[12]$", "")
+    text = names.cast(pa.binary()).to_numpy(zero_copy_only=False)
+    place = position_keys(contig, np.where(paired, 0, pos))
+    return pd.util.hash_array(text, categorize=False) ^ pd.util.hash_array(place)
+
+
+class AlleleReader:
+    """Reads alleles from batches of alignments, and tallies the reads that show none."""
+
+    def __init__(self, sites: pd.DataFrame, contigs: dict[str, int], filters: ReadFilters) -> None:
+        """`contigs` gives the site table's code for each of the alignments' contigs."""
+        self.keys = site_keys(sites)
+        self.ref, self.alt = (
+            np.array(sites[allele].cat.categories, "S1").view(np.uint8)[sites[allele].cat.codes]
+            for allele in ("ref", "alt")
+        )
+        self.contigs, self.filters = contigs, filters
+        self.tally = np.zeros(len(Fate), np.int64)
+
+    def read(self, batch: pa.RecordBatch) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+        """Columns of the reads that show an allele, and of the alleles, read by read."""
+        flag, pos = batch["flag"].to_numpy(), batch["pos"].to_numpy()
+        codes = np.array([self.contigs[name] for name in batch["chrom"].dictionary.to_pylist()])
+        contig = codes[batch["chrom"].indices.to_numpy()]
+        cigars = Cigars.parse(batch["cigar"].dictionary.to_pylist())
+        cigar = batch["cigar"].indices.to_numpy()
+
+        fate = _judge_reads(flag, batch["mapq"].to_numpy(), self.filters)
+        passed = np.flatnonzero(fate == Fate.no_base_at_snp)
+        start = position_keys(contig[passed], pos[passed])
+        hit, site, offset = cigars.bases_at(cigar[passed], start, self.keys)
+        read = passed[hit]
+
+        base, no_bases = _letters(batch["bases"], read, offset)
+        quality, no_qualities = _letters(batch["qualities"], read, offset)
+        called = ~no_bases
+        good = called & (no_qualities | (quality >= self.filters.min_base_quality + _PHRED_OFFSET))
+        fate[read[called]] = Fate.low_base_quality
+        read, site, base = read[good], site[good], base[good]
+        fate[read] = Fate.counted
+        self.tally += np.bincount(fate[fate != Fate.counted], minlength=len(Fate))
+
+        is_ref = (base == self.ref[site]) | (base == ord("="))
+        allele = np.select([is_ref, base == self.alt[site]], [REF, ALT], OTHER)
+        first = np.flatnonzero(starts_run(read))
+        kept = read[first]
+        flag, pos, cigar = flag[kept], pos[kept], cigar[kept]
+        names = batch["name"].take(kept)
+        paired = _has(flag, pysam.FPAIRED) & pc.not_equal(names, "*").to_numpy(False)
+        is_second = _has(flag, pysam.FPAIRED) & _has(flag, pysam.FREAD2)
+        backward = _has(flag, pysam.FREVERSE)
+        reads = {
+            "fragment": _fragment_ids(names, paired, contig[kept], pos),
+            "paired": paired,
+            "reverse": backward != is_second,
+            "alleles": np.diff(first, append=len(read)).astype(np.int32),
+        }
+        if self.filters.duplicates == "position":
+            # Unclipped 5' ends, since whether an aligner clips a read can depend on its allele.
+            end = pos + cigars.span[cigar] + cigars.right_clip[cigar] - 1
+            own = np.where(backward, end, pos - cigars.left_clip[cigar])
+            length, mate_pos = (batch[name].to_numpy()[kept] for name in ("length", "mate_pos"))
+            mate = np.where(~backward & (length > 0), pos + length - 1, mate_pos)
+            reads["is_second"] = is_second
+            reads["own_end"] = position_keys(contig[kept], own)
+            reads["mate_end"] = np.where(paired, position_keys(contig[kept], mate), -1)
+        return reads, {"site": site.astype(np.int32), "allele": allele.astype(np.int8)}

@@ -1,0 +1,70 @@
+"""Mistakes in users' input, told as the file, the cause and the fix."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from os import PathLike
+
+AnyPath = str | PathLike[str]
+
+
+class InputError(ValueError):
+    """A problem that the user can mend."""
+
+    def __init__(self, where: AnyPath, cause: str, fix: str) -> None:
+        super().__init__(f"{where}: {cause}.\n  Fix: {fix}.")
+
+
+class StudyError(ValueError):
+    """Every problem that a round of checks found."""
+
+
+class Problems:
+    """Collects input errors, so that the user sees them all at once."""
+
+    MOST_SHOWN = 50
+
+    def __init__(self) -> None:
+        self.messages: dict[str, None] = {}
+
+    def add(self, where: AnyPath, cause: str, fix: str) -> None:
+        self.messages[str(InputError(where, cause, fix))] = None
+
+    @contextmanager
+    def noted(self) -> Iterator[None]:
+        """Record an input error raised in the block, and go on after it."""
+        try:
+            yield
+        except InputError as error:
+            self.messages[str(error)] = None
+
+    def raise_any(self) -> None:
+        count = len(self.messages)
+        if count:
+            lines = [f"- {message}" for message in list(self.messages)[: self.MOST_SHOWN]]
+            if count > self.MOST_SHOWN:
+                lines.append(f"... and {count - self.MOST_SHOWN} more.")
+            title = f"hetskew found {count} problem{'s' * (count > 1)} in the study:"
+            raise StudyError("\n".join([title, *lines]))
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    """A short, comma-separated list for a message."""
+    items = [str(name) for name in names]
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more if items else "none"
+
+
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The known word that `word` is most likely a misspelling of."""
+    by_folded = {name.casefold(): name for name in known}
+    close = get_close_matches(word.casefold(), by_folded, n=1, cutoff=cutoff)
+    return by_folded[close[0]] if close else None
+
+
+def damaged(path: AnyPath, detail: object) -> InputError:
+    return InputError(
+        path,
+        f"it cannot be read, and may be truncated, corrupt or of another format ({detail})",
+        "check the file, and copy or make it again",
+    )

@@ -1,0 +1,90 @@
+"""An individual's sites, each with PASS or the reasons why it is not tested."""
+
+import numpy as np
+import pandas as pd
+import pysam
+from pandas.api.types import union_categoricals
+
+from hetskew.arrays import Bools
+from hetskew.coordinates import site_keys, site_ranges, unify_contigs
+from hetskew.errors import AnyPath, InputError
+from hetskew.formats.count_tables import UNKNOWN
+from hetskew.formats.fasta import reference_bases
+from hetskew.formats.store import load_table
+
+PASS = "PASS"
+RESULT_COLUMNS = ["chrom", "pos", "ref", "alt", "GT", "filter"]
+_UNSTATED = {"ref": UNKNOWN, "alt": UNKNOWN, "GT": "0/1", "phase_set": UNKNOWN}
+_SITES_TO_JUDGE = 10
+_MOST_REF_MISMATCHES = 0.25
+
+
+def covered_sites(libraries: list[pd.DataFrame]) -> tuple[pd.DataFrame, Bools]:
+    """The site table of every SNP that some library covers, and where their alleles conflict.
+
+    Count tables without a VCF can disagree. Where they do on the phase, it is taken as unknown.
+    """
+    libraries = unify_contigs(libraries)
+    keys = [site_keys(library) for library in libraries]
+    _, first, site = np.unique(np.concatenate(keys), return_index=True, return_inverse=True)
+    places = pd.concat([library[["chrom", "pos"]] for library in libraries], ignore_index=True)
+    sites = places.take(first).reset_index(drop=True)
+    disputed = {}
+    for name, unstated in _UNSTATED.items():
+        filled = [library[name].array for library in libraries if len(library)]
+        values = union_categoricals([pd.Categorical([unstated]), *filled])
+        codes = values.codes[1:]
+        # Code 0 is the unstated value, which gives way to any other.
+        agreed = np.zeros(len(sites), codes.dtype)
+        np.maximum.at(agreed, site, codes)
+        disputed[name] = np.zeros(len(sites), dtype=bool)
+        disputed[name][site[(codes > 0) & (codes != agreed[site])]] = True
+        agreed[disputed[name]] = 0
+        sites[name] = pd.Categorical.from_codes(agreed, values.categories)
+    sites.loc[disputed["phase_set"], "GT"] = _UNSTATED["GT"]
+    return sites, disputed["ref"] | disputed["alt"]
+
+
+def inside(sites: pd.DataFrame, intervals: pd.DataFrame) -> Bools:
+    """Mark the sites that lie in any of the intervals."""
+    opened, closed = (
+        np.bincount(edge, minlength=len(sites) + 1) for edge in site_ranges(sites, intervals)
+    )
+    return np.cumsum(opened - closed)[:-1] > 0
+
+
+def check_ref(
+    sites: pd.DataFrame, source: AnyPath, genome: pysam.FastaFile, reference: AnyPath
+) -> dict[str, Bools]:
+    """Mark the sites whose REF the genome lacks or contradicts. Many mean another build."""
+    bases = reference_bases(genome, sites)
+    known = bases != "N"
+    stated = known & (sites["ref"] != UNKNOWN).to_numpy()
+    mismatch = stated & (bases != sites["ref"].to_numpy(dtype="U1"))
+    if stated.sum() >= _SITES_TO_JUDGE and mismatch.sum() > _MOST_REF_MISMATCHES * stated.sum():
+        cause = f"REF is not the genome's base at {mismatch.sum():,} of {stated.sum():,} SNPs"
+    elif len(sites) and not known.any():
+        cause = "the genome has a base at none of the SNPs"
+    else:
+        return {"not_in_reference": ~known, "ref_mismatch": mismatch}
+    raise InputError(
+        f"{source} and {reference}",
+        f"they seem to be from different genome builds: {cause}",
+        "use files made on one build",
+    )
+
+
+def verdicts(reasons: dict[str, Bools], sites: int) -> pd.Categorical:
+    """PASS, or each site's reasons joined by semicolons, as in a VCF."""
+    mask = np.zeros(sites, np.int64)
+    for bit, failed in enumerate(reasons.values()):
+        mask |= failed.astype(np.int64) << bit
+    codes, masks = pd.factorize(mask, sort=True)
+    labels = [";".join(name for bit, name in enumerate(reasons) if m >> bit & 1) for m in masks]
+    return pd.Categorical.from_codes(codes, pd.Index([x or PASS for x in labels], dtype="str"))
+
+
+def passing_sites(path: AnyPath) -> pd.DataFrame:
+    """The stored sites that may be tested."""
+    sites = load_table(path, "sites")
+    return sites[sites["filter"] == PASS].reset_index(drop=True)

@@ -1,0 +1,133 @@
+"""Reads from BAM, CRAM or SAM. htslib decodes them, and passes on only those over a site."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import pysam
+
+from hetskew import limits
+from hetskew.errors import AnyPath, InputError, damaged
+from hetskew.formats.fasta import FASTA_NAME, contig_lengths
+
+_BATCH_BYTES = 2**23
+_SAM_COLUMNS = {
+    "name": pa.string(),
+    "flag": pa.int32(),
+    "chrom": pa.dictionary(pa.int32(), pa.string()),
+    "pos": pa.int64(),
+    "mapq": pa.int32(),
+    "cigar": pa.dictionary(pa.int32(), pa.string()),
+    "mate_chrom": pa.string(),
+    "mate_pos": pa.int64(),
+    "length": pa.int64(),
+    "bases": pa.string(),
+    "qualities": pa.string(),
+}
+# htslib only warns of these, though reads are lost.
+_FATAL_WARNINGS = ("EOF marker is absent", "unrecognized reference name")
+
+
+@dataclass(frozen=True)
+class AlignmentHeader:
+    lengths: dict[str, int]
+    is_cram: bool
+
+
+def read_alignment_header(path: AnyPath) -> AlignmentHeader:
+    limits.enforce(path, os.path.getsize(path), limits.ALIGNMENT_BYTES, "bytes")
+    pysam.set_verbosity(0)
+    try:
+        with open(path, "rb") as raw, pysam.AlignmentFile(raw.fileno(), check_sq=False) as reads:
+            header = AlignmentHeader(contig_lengths(reads), reads.is_cram)
+    except (OSError, ValueError, TypeError, NotImplementedError) as error:
+        raise damaged(path, f"as BAM, CRAM or SAM: {error.__context__ or error}") from error
+    if not header.lengths:
+        raise InputError(
+            path,
+            "its header lists no contigs (@SQ lines)",
+            "give aligned reads, with their header",
+        )
+    return header
+
+
+def _parse(stream: IO[bytes]) -> pa.RecordBatch | None:
+    lines = stream.read(_BATCH_BYTES) + stream.readline()
+    if not lines.endswith(b"\n"):
+        return None
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(lines),
+        pyarrow.csv.ReadOptions(
+            column_names=list(_SAM_COLUMNS), use_threads=False, block_size=len(lines) + 1
+        ),
+        pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False),
+        pyarrow.csv.ConvertOptions(column_types=_SAM_COLUMNS, check_utf8=False),
+    )
+    return table.combine_chunks().to_batches()[0]
+
+
+class ReadsOverSites:
+    """Batches of the reads whose span holds a site, with SAM's eleven columns.
+
+    The whole file is read once, in any order and with no index, so damage anywhere is noticed.
+    After the last batch, `records` is the number of reads in the file.
+    """
+
+    def __init__(
+        self, path: AnyPath, sites: pd.DataFrame, reference: AnyPath | None, threads: int
+    ) -> None:
+        self.path, self.sites, self.reference, self.threads = path, sites, reference, threads
+        self.records = 0
+
+    def _command(self, scratch: Path) -> list[str]:
+        bed = pa.table([self.sites["chrom"], self.sites["pos"] - 1, self.sites["pos"]], list("cse"))
+        plain = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
+        pyarrow.csv.write_csv(bed, scratch / "sites.bed", plain)
+        command = [sys.executable, "-P", str(Path(__file__).with_name("samtools.py")), "view"]
+        command += ["-L", str(scratch / "sites.bed"), "--save-counts", str(scratch / "counts")]
+        command += ["--keep-tag", "", "-@", str(self.threads if self.threads > 1 else 0)]
+        if self.reference:
+            command += ["-T", str(Path(self.reference, FASTA_NAME).absolute())]
+        return [*command, os.path.abspath(self.path)]
+
+    def _failure(self, messages: list[str]) -> InputError:
+        if any("cram" in line and "reference" in line.lower() for line in messages):
+            return InputError(
+                self.path,
+                "it was compressed against another genome than the one given",
+                "set `reference` to the FASTA that the reads were aligned to",
+            )
+        telling = [
+            line for line in messages if "[E::" in line or any(w in line for w in _FATAL_WARNINGS)
+        ]
+        return damaged(self.path, (telling or messages or ["htslib stopped"])[0].strip())
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        with tempfile.TemporaryDirectory() as folder, open(Path(folder, "log"), "w+b") as log:
+            # An empty search path keeps htslib from downloading a CRAM's reference.
+            offline = {**os.environ, "REF_PATH": folder, "REF_CACHE": folder}
+            command = self._command(Path(folder))
+            with (
+                subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, env=offline) as view,
+                ThreadPoolExecutor(1) as ahead,
+            ):
+                assert view.stdout
+                pending = ahead.submit(_parse, view.stdout)
+                while (batch := pending.result()) is not None:
+                    pending = ahead.submit(_parse, view.stdout)
+                    yield batch
+            log.seek(0)
+            messages = log.read().decode(errors="replace")
+            if view.returncode or any(warning in messages for warning in _FATAL_WARNINGS):
+                raise self._failure(messages.splitlines())
+            self.records = json.loads(Path(folder, "counts").read_text())["records_processed"]

@@ -1,0 +1,86 @@
+"""Allele counts made elsewhere: hetskew's own layout, GATK ASEReadCounter's and WASP2's."""
+
+import numpy as np
+import pandas as pd
+
+from hetskew import limits
+from hetskew.errors import AnyPath, InputError
+from hetskew.formats.decoding import read_text
+from hetskew.formats.text import Header, find_header, read_rows, whole_numbers
+
+_REQUIRED = ["chrom", "pos", "ref_count", "alt_count"]
+_SPELLINGS = {
+    "chrom": ["chrom", "chr", "chromosome", "contig"],
+    "pos": ["pos", "position"],
+    "ref": ["ref", "refallele"],
+    "alt": ["alt", "altallele"],
+    "ref_count": ["refcount", "refcounts"],
+    "alt_count": ["altcount", "altcounts"],
+    "other_count": ["othercount", "otherbases"],
+    "GT": ["gt", "genotype"],
+    "phase_set": ["ps", "phaseset"],
+    "region": ["region"],
+}
+_ALIASES = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
+UNKNOWN = "."
+NOT_HETEROZYGOUS = ""
+
+
+def read_count_header(path: AnyPath) -> Header:
+    text = read_text(path, limits.TABLE_BYTES, head_only=True)
+    return find_header(path, text, _REQUIRED, _ALIASES)
+
+
+def _genotype(call: str, ref: str, alt: str) -> str | None:
+    """A genotype, given in numbers or as WASP2's bases, in numbers. None if it is neither."""
+    if call in (UNKNOWN, "NA"):
+        return "0/1"
+    alleles = call.replace("|", "/").split("/")
+    if not all(allele.isdecimal() or not allele.strip("ACGTN*.") for allele in alleles):
+        return None
+    is_ref = [allele in ("0", ref) for allele in alleles]
+    is_alt = [allele == alt or (allele.isdecimal() and allele != "0") for allele in alleles]
+    if len(alleles) != 2 or UNKNOWN in alleles or not (any(is_ref) and any(is_alt)):
+        return NOT_HETEROZYGOUS
+    return "0/1" if "/" in call else "0|1" if is_ref[0] else "1|0"
+
+
+def _genotypes(path: AnyPath, table: pd.DataFrame) -> pd.Categorical:
+    groups = table.groupby(["GT", "ref", "alt"], observed=True)
+    calls = [_genotype(*key) for key in groups.size().index]
+    group = groups.ngroup()
+    if None in calls:
+        row = (group == calls.index(None)).idxmax()
+        raise InputError(
+            f"{path}, row {row}",
+            f"GT is '{table['GT'][row]}', which is not a genotype",
+            "write it as 0/1, 0|1 or 1|0; a spreadsheet may have made a date of it",
+        )
+    return pd.Categorical(calls).take(group.to_numpy())
+
+
+def read_count_table(path: AnyPath) -> pd.DataFrame:
+    """The table's rows, indexed by row number, with every optional column but `region` filled in.
+
+    An allele that is not given is `.`, and `GT` is empty where the row is not heterozygous.
+    """
+    text = read_text(path, limits.TABLE_BYTES)
+    header = find_header(path, text, _REQUIRED, _ALIASES)
+    rows = read_rows(path, text, header)
+    # Tables joined with `cat` repeat their header.
+    rows = rows[~rows["pos"].str.lower().isin(_SPELLINGS["pos"])]
+    unplaced = rows["chrom"] == ""
+    if unplaced.any():
+        raise InputError(f"{path}, row {unplaced.idxmax()}", "chrom is empty", "fill it in")
+    table = rows[["chrom"]].astype("category")
+    table["pos"] = whole_numbers(path, rows["pos"], "pos", 1, limits.POSITION)
+    for name in ("ref", "alt", "GT", "phase_set"):
+        given = rows[name].str.upper().replace("", UNKNOWN) if name in rows else UNKNOWN
+        table[name] = pd.Series(given, index=rows.index, dtype="category")
+    table["GT"] = _genotypes(path, table)
+    for name in ("ref_count", "alt_count", "other_count"):
+        counts = whole_numbers(path, rows[name], name, 0, limits.COUNT) if name in rows else 0
+        table[name] = pd.Series(counts, index=rows.index, dtype=np.int32)
+    if "region" in rows:
+        table["region"] = rows["region"]
+    return table

@@ -1,0 +1,61 @@
+"""The text of a user's file, whether it is plain, compressed or a workbook."""
+
+import csv
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from bs4.dammit import UnicodeDammit
+from isal.igzip_lib import IsalError
+from python_calamine import CalamineError, CalamineWorkbook
+from xopen import xopen
+
+from hetskew import limits
+from hetskew.errors import AnyPath, damaged
+
+HEAD_BYTES = 2**18
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_DAMAGE = (OSError, EOFError, zlib.error, IsalError, zipfile.BadZipFile, CalamineError)
+
+
+@contextmanager
+def reading(path: AnyPath) -> Iterator[None]:
+    """Blame the file for a failure to open or unpack it."""
+    try:
+        yield
+    except _DAMAGE as error:
+        raise damaged(path, error) from error
+
+
+def _workbook_text(path: AnyPath, limit: int) -> str:
+    """The first worksheet that has cells, as tab-separated text."""
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            limits.enforce(path, sum(m.file_size for m in archive.infolist()), limit, "bytes")
+    book = CalamineWorkbook.from_path(str(path))
+    sheets = (book.get_sheet_by_name(name) for name in book.sheet_names)
+    rows = next((sheet.to_python(skip_empty_area=False) for sheet in sheets if sheet.height), [])
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
+        for row in rows
+    )
+    return text.getvalue()
+
+
+def read_text(path: AnyPath, limit: int, *, head_only: bool = False) -> str:
+    """The text of a plain or compressed file, or of a workbook, with Unix line ends."""
+    with reading(path):
+        limits.enforce(path, Path(path).stat().st_size, limit, "bytes")
+        if Path(path).suffix.lower() in _WORKBOOKS:
+            return _workbook_text(path, limit)
+        with open(path, "rb") as packed, xopen(packed, "rb", threads=0) as stream:
+            raw = stream.read(HEAD_BYTES if head_only else limit + 1)
+    limits.enforce(path, len(raw), limit, "bytes")
+    text = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    if "\0" in text:
+        raise damaged(path, "it is not text")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

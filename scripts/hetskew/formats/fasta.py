@@ -1,0 +1,67 @@
+"""The reference genome."""
+
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pysam
+from numpy.typing import NDArray
+from xopen import xopen
+
+from hetskew import limits
+from hetskew.coordinates import match_contigs
+from hetskew.errors import AnyPath, damaged
+from hetskew.formats.decoding import read_text, reading
+from hetskew.formats.store import atomic
+
+FASTA_NAME = "genome.fa"
+_GZIP, _BGZF_MARK = b"\x1f\x8b", b"BC"
+_WINDOW = 2**20
+
+
+def check_fasta(path: AnyPath) -> None:
+    if not read_text(path, limits.FASTA_BYTES, head_only=True).lstrip().startswith(">"):
+        raise damaged(path, "a FASTA file starts with >")
+
+
+def index_reference(path: AnyPath, folder: AnyPath) -> None:
+    """Index the genome in a folder of our own, since the user's may be read-only."""
+    with reading(path), open(path, "rb") as raw:
+        magic = raw.read(14)
+    with atomic(folder) as partial:
+        partial.mkdir()
+        genome = partial / FASTA_NAME
+        if magic.startswith(_GZIP) and not magic.endswith(_BGZF_MARK):
+            # htslib cannot seek in plain gzip.
+            with reading(path), xopen(path, "rb") as packed, open(genome, "wb") as unpacked:
+                shutil.copyfileobj(packed, unpacked)
+        else:
+            genome.symlink_to(os.path.abspath(path))
+        try:
+            pysam.faidx(str(genome.absolute()))
+        except pysam.SamtoolsError as error:
+            raise damaged(path, "a sequence's lines must all be of one length") from error
+
+
+def open_reference(folder: AnyPath) -> pysam.FastaFile:
+    return pysam.FastaFile(str(Path(folder, FASTA_NAME).absolute()))
+
+
+def contig_lengths(handle: pysam.FastaFile | pysam.AlignmentFile) -> dict[str, int]:
+    return dict(zip(handle.references, handle.lengths, strict=True))
+
+
+def reference_bases(genome: pysam.FastaFile, sites: pd.DataFrame) -> NDArray[np.str_]:
+    """The upper-case base at each site; N where the genome has none."""
+    bases = np.full(len(sites), b"N")
+    names = match_contigs(sites["chrom"].cat.categories, genome.references)
+    offsets = sites["pos"].to_numpy() - 1
+    windows = sites.groupby(["chrom", offsets // _WINDOW], observed=True).indices
+    for (chrom, _), rows in windows.items():
+        if chrom in names:
+            start, stop = offsets[rows[0]], offsets[rows[-1]] + 1
+            sequence = genome.fetch(names[chrom], start, stop).upper().ljust(stop - start, "N")
+            bases[rows] = np.frombuffer(sequence.encode(), "S1")[offsets[rows] - start]
+    return bases.astype(np.str_)

@@ -1,0 +1,69 @@
+"""Intermediate files: named tables and arrays, stored whole or not at all."""
+
+import dataclasses
+import os
+import shutil
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from hetskew.errors import AnyPath
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Record = TypeVar("Record")
+
+
+@contextmanager
+def atomic(path: AnyPath) -> Iterator[Path]:
+    """A place to write a file or folder, which takes the real name only once it is complete."""
+    final = Path(path)
+    scratch = final.with_name(f".{final.name}.partial")
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir(parents=True)
+    try:
+        yield scratch / final.name
+        os.replace(scratch / final.name, final)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def save_tables(path: AnyPath, **tables: "pd.DataFrame | None") -> None:
+    """Write the tables that are not None, as Arrow files in one archive."""
+    with atomic(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+        for name, table in tables.items():
+            if table is not None:
+                with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+                    table.reset_index(drop=True).to_feather(member, compression="lz4")
+
+
+def table_names(path: AnyPath) -> list[str]:
+    with zipfile.ZipFile(path) as archive:
+        return archive.namelist()
+
+
+def load_table(path: AnyPath, name: str) -> "pd.DataFrame":
+    # Imported here so that the EM's jobs, which store only arrays, start without them.
+    import pyarrow
+
+    with zipfile.ZipFile(path) as archive:
+        table = pyarrow.ipc.open_file(archive.read(name)).read_all()
+    return table.to_pandas(use_threads=False)
+
+
+def save_record(path: AnyPath, record: Any) -> None:
+    """Write a dataclass whose fields are arrays and plain values."""
+    fields = {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+    with atomic(path) as partial, open(partial, "wb") as stream:
+        np.savez(stream, **fields)
+
+
+def load_record(path: AnyPath, kind: type[Record]) -> Record:
+    with np.load(path) as stored:
+        fields = {name: stored[name] for name in stored}
+    return kind(**{name: value if value.ndim else value.item() for name, value in fields.items()})

@@ -1,1 +1,44 @@
-"""Find allelic imbalance in sequencing data."""
+"""Find allelic imbalance in sequencing data.
+
+The models work on arrays and DataFrames, without Snakemake. `snakefile()` locates the workflow.
+"""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+# Imported on first use, so that the command line and each job load only what they need.
+_API = {
+    "Null": "models.dispersion",
+    "fit_null": "models.dispersion",
+    "site_tests": "models.imbalance",
+    "region_tests": "models.imbalance",
+    "published_likelihoods": "models.joint.published",
+    "fit_classes": "models.joint.em",
+    "select_fit": "models.joint.em",
+    "class_posteriors": "models.joint.posteriors",
+    "dataset_calls": "models.joint.posteriors",
+}
+__all__ = ["snakefile"]
+__all__ += _API
+
+
+def project_root() -> Path:
+    """The folder with workflow/ and config/: inside the package when installed, else the clone."""
+    package = Path(__file__).resolve().parent
+    return package / "bundle" if (package / "bundle").is_dir() else package.parents[1]
+
+
+def snakefile() -> str:
+    """The path of the workflow, for Snakemake's `module` directive."""
+    return str(project_root() / "workflow" / "Snakefile")
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _API:
+        raise AttributeError(f"module 'hetskew' has no attribute {name!r}")
+    return getattr(import_module(f"hetskew.{_API[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,16 @@
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - beautifulsoup4==4.15.0
+      - isal==1.9.1
+      - numpy==2.4.6
+      - pandas==3.1.2
+      - pyarrow==27.0.0
+      - pysam==0.24.1
+      - python-calamine==0.12.0
+      - scipy==1.17.1
+      - xopen==2.1.0

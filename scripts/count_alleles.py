@@ -1,0 +1,38 @@
+"""Count one library's alleles, from its alignments or its count table."""
+
+from typing import TYPE_CHECKING
+
+from hetskew.counting.library import RESULT_COLUMNS
+from hetskew.formats.results import write_table
+from hetskew.formats.variants import Genotypes
+from hetskew.job import log, step
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with step(snakemake.log[0]):
+    inputs, settings = snakemake.input, dict(snakemake.params.settings)
+    genotypes = Genotypes.load(inputs.genotypes) if inputs.get("genotypes") else None
+    if genotypes and inputs.get("bam"):
+        from hetskew.counting.from_alignments import count_alignments
+        from hetskew.counting.reads import ReadFilters
+
+        library = count_alignments(
+            inputs.bam,
+            genotypes,
+            seed=settings.pop("seed", 0),
+            filters=ReadFilters(**settings),
+            reference=inputs.get("reference"),
+            threads=snakemake.threads,
+        )
+    else:
+        from hetskew.counting.from_table import import_counts
+
+        library = import_counts(inputs.counts, genotypes)
+    if library.counts.empty:
+        log.warning(
+            "sample %s is empty: no read is counted at any SNP.", snakemake.wildcards.sample
+        )
+    library.save(snakemake.output.library)
+    write_table(snakemake.output.counts, library.counts[RESULT_COLUMNS])
+    write_table(snakemake.output.tally, library.tally)

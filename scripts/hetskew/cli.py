@@ -1,0 +1,89 @@
+"""The `hetskew` command."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+import hetskew
+
+_RUN_HELP = """Run the workflow on the study in ./config.yaml, or in --configfile.
+
+targets: counts, imbalance, joint (default: all of them)
+
+Every Snakemake option is passed on. The common ones:
+  --cores N             use N cores (default: all)
+  --configfile FILE     read the settings from FILE
+  --config KEY=VALUE    change one setting
+  --directory DIR       work in DIR
+  --dry-run             check the study and list the jobs, without running them
+"""
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="hetskew",
+        description="Find allelic imbalance in ChIP-seq, ATAC-seq and RNA-seq.",
+        epilog="To start: `hetskew demo DIR`, then `hetskew init DIR` and `hetskew run` in DIR.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="store_true", help="show the version")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    commands.add_parser(
+        "run",
+        help="run the workflow",
+        usage="hetskew run [targets] [snakemake options]",
+        description=_RUN_HELP,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    for name, purpose in (
+        ("init", "write a commented config and a sample sheet to edit"),
+        ("demo", "simulate a small study and analyse it; Snakemake options may follow"),
+    ):
+        command = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        command.add_argument("directory", metavar="DIR", type=Path)
+    return parser
+
+
+def _run(options: list[str]) -> None:
+    from snakemake import cli
+
+    # Later options win, so these are only defaults.
+    profile = hetskew.project_root() / "profiles" / "default"
+    options = [f"--snakefile={hetskew.snakefile()}", f"--workflow-profile={profile}", *options]
+    given, _ = cli.get_argument_parser().parse_known_args(options)
+    is_sized = given.cores or given.jobs or given.profile or given.executor
+    cli.main(options if is_sized else ["--cores=all", *options])
+
+
+def _demo(directory: Path, options: list[str]) -> None:
+    from hetskew.study.config import LOCAL_CONFIG
+
+    if (directory / LOCAL_CONFIG).exists():
+        sys.exit(f"hetskew: {directory} holds a study already. Give the demo a new folder.")
+    directory.mkdir(parents=True, exist_ok=True)
+    _run([f"--directory={os.path.abspath(directory)}", *options])
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = _parser()
+    arguments, options = parser.parse_known_args(argv)
+    try:
+        if arguments.command == "run":
+            _run(options)
+        elif arguments.command == "demo":
+            _demo(arguments.directory, options)
+        elif options:
+            parser.error(f"unrecognized arguments: {' '.join(options)}")
+        elif arguments.command == "init":
+            from hetskew.study.template import write_templates
+
+            print(write_templates(arguments.directory))
+        elif arguments.version:
+            from importlib.metadata import version
+
+            print(f"hetskew {version('hetskew')}")
+        else:
+            parser.error("give a command: run, init or demo")
+    except OSError as error:
+        sys.exit(f"hetskew: {error.filename}: {error.strerror}.")

@@ -1,0 +1,139 @@
+"""Lay libraries' counts out on an individual's sites, as the models need them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hetskew.arrays import Bools, Ints, expand_ranges, starts_run
+from hetskew.coordinates import contig_codes, locate, overlaps, site_ranges
+from hetskew.counting.library import OTHER, count_alleles
+from hetskew.errors import AnyPath, InputError
+from hetskew.formats.store import load_table, table_names
+from hetskew.limits import REGION_SNP_PAIRS
+
+# What to multiply read 1's strand by to get the gene's.
+_STRAND_SIGN = {"none": 0, "forward": 1, "reverse": -1}
+
+
+def count_matrices(
+    sites: pd.DataFrame, libraries: Iterable[pd.DataFrame], samples: int
+) -> tuple[Ints, Ints]:
+    """Reference and alternative counts as (sites, samples) arrays. Other sites are left out."""
+    ref, alt = (np.zeros((len(sites), samples), np.int32, order="F") for _ in range(2))
+    for column, counts in enumerate(libraries):
+        row = locate(sites, counts)
+        for matrix, name in ((ref, "ref_count"), (alt, "alt_count")):
+            matrix[row[row >= 0], column] = counts[name].to_numpy()[row >= 0]
+    return ref, alt
+
+
+def pooled_counts(sites: pd.DataFrame, replicates: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """The sites, with `ref_count`, `alt_count` and `N` summed over the replicates."""
+    ref, alt = (side.sum(axis=1) for side in count_matrices(sites, replicates, len(replicates)))
+    return sites.assign(ref_count=ref, alt_count=alt, N=ref + alt)
+
+
+@dataclass(frozen=True)
+class Replicate:
+    """A library's counts, its observations if it was counted here, and its strandedness."""
+
+    counts: pd.DataFrame
+    observations: pd.DataFrame | None
+    strand: str
+
+    @classmethod
+    def load(cls, path: AnyPath, strand: str) -> "Replicate":
+        counted_here = "observations" in table_names(path)
+        observations = load_table(path, "observations") if counted_here else None
+        return cls(load_table(path, "counts"), observations, strand)
+
+
+def load_intervals(paths: Iterable[AnyPath]) -> pd.DataFrame:
+    """The regions stored in any of these files: a region file's, or count tables'."""
+    parts = [load_table(path, "regions") for path in paths]
+    return pd.concat(parts, ignore_index=True) if parts[1:] else parts[0]
+
+
+def _members(sites: pd.DataFrame, intervals: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The regions in genome order, and each one's SNPs as `region site strand`, by site."""
+    first, stop = site_ranges(sites, intervals)
+    if (stop - first).sum() > REGION_SNP_PAIRS:
+        cause = f"they overlap SNPs more than {REGION_SNP_PAIRS:,} times, which is past the limit"
+        raise InputError("the regions", cause, "merge the regions that overlap")
+    intervals = intervals.assign(contig=contig_codes(sites, intervals["chrom"]))
+    intervals = intervals[intervals["contig"] >= 0]
+    groups = intervals.groupby(["contig", "region"], observed=True)
+    regions = groups.agg(start=("start", "min"), end=("end", "max")).reset_index()
+    regions["region"] = regions["region"].astype("str")
+    regions = regions.sort_values(["contig", "start", "end", "region"])
+    rank = np.argsort(regions.index.to_numpy())
+    regions["chrom"] = pd.Categorical.from_codes(regions["contig"], dtype=sites["chrom"].dtype)
+
+    interval, site = overlaps(sites, intervals)
+    members = pd.DataFrame(
+        {
+            "site": site,
+            "region": rank[groups.ngroup().to_numpy()][interval],
+            "strand": intervals["strand"].to_numpy()[interval],
+        }
+    ).drop_duplicates()
+    # A region that holds a SNP on both strands takes the reads of both.
+    members.loc[members.duplicated(["site", "region"], keep=False), "strand"] = 0
+    members = members.drop_duplicates().sort_values(["site", "region"], ignore_index=True)
+    return regions[["region", "chrom", "start", "end"]].reset_index(drop=True), members
+
+
+def _sightings(
+    sites: pd.DataFrame, members: pd.DataFrame, replicate: Replicate
+) -> tuple[Ints, Ints, Ints]:
+    """(fragment, member, allele) for each observation in each region, on the region's strand."""
+    seen = replicate.observations
+    assert seen is not None
+    bounds = np.searchsorted(members["site"].to_numpy(), np.arange(-1, len(sites) + 1))
+    site = locate(sites, replicate.counts)[seen["site"].to_numpy()] + 1
+    row, member = expand_ranges(bounds[site], bounds[site + 1])
+    allele = seen["allele"].to_numpy()[row]
+    strand = np.where(seen["reverse"].to_numpy()[row], -1, 1) * _STRAND_SIGN[replicate.strand]
+    kept = (allele != OTHER) & (strand * members["strand"].to_numpy()[member] >= 0)
+    return seen["fragment"].to_numpy()[row[kept]], member[kept], allele[kept]
+
+
+def _once_a_region(fragment: Ints, member: Ints, region: Ints, priority: Ints) -> Ints:
+    """The one sighting that stands for each fragment in each region."""
+    order = np.lexsort((priority[member], region[member], fragment))
+    return order[starts_run(fragment[order], region[member[order]])]
+
+
+def region_counts(
+    sites: pd.DataFrame, intervals: pd.DataFrame, replicates: Sequence[Replicate]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The regions, and their SNPs with a read as `region site ref_count alt_count`, in order.
+
+    A fragment counts once in a region: at the region's first SNP if it covers that, since `mu`
+    is oriented by it, and otherwise at the deepest that it covers. Alleles play no part.
+    """
+    regions, members = _members(sites, intervals)
+    region, site = members["region"].to_numpy(), members["site"].to_numpy()
+    tables = [one.counts for one in replicates if one.observations is None]
+    counts = pooled_counts(sites, tables)[["ref_count", "alt_count"]].to_numpy()[site]
+    sightings = [_sightings(sites, members, r) for r in replicates if r.observations is not None]
+
+    depth = counts.sum(axis=1) + sum(np.bincount(m, minlength=len(site)) for _, m, _ in sightings)
+    covered = np.flatnonzero(depth)
+    covered = covered[np.argsort(region[covered], kind="stable")]
+    priority = -depth
+    priority[covered[starts_run(region[covered])]] = np.iinfo(priority.dtype).min
+    for fragment, member, allele in sightings:
+        chosen = _once_a_region(fragment, member, region, priority)
+        counts += count_alleles(member[chosen], allele[chosen], len(site))[:, :OTHER]
+    snps = members[["region", "site"]].assign(ref_count=counts[:, 0], alt_count=counts[:, 1])
+    return regions, snps.take(covered).reset_index(drop=True)
+
+
+def phase_blocks(sites: pd.DataFrame) -> tuple[Ints, Bools]:
+    """Each site's phase set within its contig, or -1, and whether haplotype 1 has the REF."""
+    phased = (sites["GT"] != "0/1").to_numpy()
+    block = np.where(phased, sites["phase_set"].cat.codes.to_numpy(), -1)
+    return block, (sites["GT"] == "0|1").to_numpy()

@@ -1,0 +1,99 @@
+"""Settle each library's individual, VCF and regions, and check that the rows agree."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any, TypeVar
+
+from hetskew.errors import Problems, listing, nearest
+from hetskew.study.sheet import Library
+
+Key = TypeVar("Key", bound=Hashable)
+UNNAMED_INDIVIDUAL = "individual"
+
+
+def group_by(
+    libraries: Iterable[Library], key: Callable[[Library], Key]
+) -> dict[Key, list[Library]]:
+    groups = defaultdict(list)
+    for library in libraries:
+        groups[key(library)].append(library)
+    return dict(groups)
+
+
+def _share(group: list[Library], column: str, default: Any, owner: str, problems: Problems) -> None:
+    """Give the whole group the value that its rows state."""
+    stated = {getattr(row, column): row for row in group if getattr(row, column)}
+    if len(stated) > 1:
+        problems.add(
+            list(stated.values())[1].where,
+            f"the rows of {owner} differ in {column}: {listing(stated)}",
+            f"give them the same {column}",
+        )
+    for library in group:
+        setattr(library, column, getattr(library, column) or next(iter(stated), default))
+
+
+def _name_individual(library: Library, candidates: list[str], problems: Problems) -> None:
+    """Check the row's individual against the candidates, or fill it in."""
+    found = f"{library.variants or 'the sheet'} has {listing(candidates, most=30)}"
+    if library.individual and library.individual not in candidates:
+        close = nearest(library.individual, candidates)
+        fix = "use one of those names" + (f", such as {close}" if close else "")
+        problems.add(library.where, f"individual {library.individual} is unknown: {found}", fix)
+    elif len(candidates) == 1:
+        library.individual = candidates[0]
+    elif not library.individual:
+        fix = "name one of them in the column `individual`"
+        problems.add(library.where, f"no individual is given, and {found}", fix)
+
+
+def assign_variants(libraries: list[Library], default: str | None, problems: Problems) -> None:
+    for name, group in group_by(libraries, lambda library: library.individual).items():
+        for rows in [group] if name else [[library] for library in group]:
+            _share(rows, "variants", default, name, problems)
+
+
+def assign_individuals(
+    libraries: list[Library], vcf_samples: Mapping[str, list[str]], problems: Problems
+) -> None:
+    """`vcf_samples` lists the samples of each VCF that could be read."""
+    for library in libraries:
+        if library.variants and library.variants in vcf_samples:
+            _name_individual(library, vcf_samples[library.variants], problems)
+    named = sorted({library.individual for library in libraries} - {""})
+    for library in libraries:
+        if not library.variants and not library.individual:
+            _name_individual(library, named or [UNNAMED_INDIVIDUAL], problems)
+    # Rows that have only now got their individual share its VCF too.
+    assign_variants(libraries, None, problems)
+
+
+def assign_regions(libraries: list[Library], default: str | None, problems: Problems) -> None:
+    for (_, name), group in group_by(libraries, lambda row: (row.individual, row.dataset)).items():
+        _share(group, "regions", default, f"dataset {name}", problems)
+        _share(group, "role", None, f"dataset {name}", problems)
+
+
+def check_distinct(libraries: list[Library], problems: Problems) -> None:
+    """Names become file names, so they must differ even on a disk that ignores case."""
+    for first, *others in group_by(libraries, lambda row: row.sample.casefold()).values():
+        for other in others if first.sample else []:
+            cause = f"sample {other.sample} is a duplicate of {first.sample} in {first.where}"
+            problems.add(other.where, cause, "give each library its own name")
+    folded: dict[str, Callable[[Library], Hashable]] = {
+        "individual": lambda row: row.folder.casefold(),
+        "dataset": lambda row: (row.individual, row.dataset.casefold()),
+    }
+    for column, key in folded.items():
+        for group in group_by(libraries, key).values():
+            names = {getattr(library, column): library for library in group}
+            if len(names) > 1:
+                cause = f"the {column}s {listing(names)} would share a file name"
+                fix = "spell them alike if they are one, and clearly apart if not"
+                problems.add(list(names.values())[1].where, cause, fix)
+    files = group_by(libraries, lambda r: (r.individual, r.dataset, os.path.realpath(r.source)))
+    for first, *others in files.values():
+        for other in others if first.source else []:
+            cause = f"{other.source} is already a replicate of {first.dataset}, in {first.where}"
+            problems.add(other.where, cause, "list each file once, or its reads count twice")

@@ -1,0 +1,104 @@
+"""Look at each input's presence and header before any job starts."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from hetskew.coordinates import match_builds
+from hetskew.errors import InputError, Problems
+from hetskew.formats.alignments import read_alignment_header
+from hetskew.formats.count_tables import read_count_header
+from hetskew.formats.fasta import check_fasta
+from hetskew.formats.regions import check_regions
+from hetskew.formats.variants import VariantHeader, read_variant_header
+from hetskew.study.sheet import Library
+
+Header = TypeVar("Header")
+_OUR_FOLDERS = ("results", "intermediate")
+
+
+def check_present(path: str, where: str) -> None:
+    if os.path.isdir(path):
+        raise InputError(where, f"{path} is a folder", "give the path of a file")
+    if not os.path.isfile(path):
+        fix = f"check the path; a relative one starts at the working directory, {Path.cwd()}"
+        raise InputError(where, f"{path} does not exist, or is not a regular file", fix)
+    if not os.access(path, os.R_OK):
+        raise InputError(where, f"{path} may not be read", "change its permissions")
+    for folder in _OUR_FOLDERS:
+        if Path(path).resolve().is_relative_to(Path(folder).resolve()):
+            cause = f"{path} is inside {folder}/, where hetskew replaces files"
+            raise InputError(where, cause, "move it, or run in another working directory")
+
+
+def _read_each(
+    users: Mapping[str | None, str], reader: Callable[[str], Header], problems: Problems
+) -> dict[str, Header]:
+    """The header of each file that can be read. `users` says where each path was given."""
+    headers = {}
+    for path, where in users.items():
+        if path:
+            with problems.noted():
+                check_present(path, where)
+                headers[path] = reader(path)
+    return headers
+
+
+def _users(
+    libraries: list[Library], column: str, config: Mapping[str, Any]
+) -> dict[str | None, str]:
+    users = {getattr(library, column): library.where for library in reversed(libraries)}
+    return {
+        path: f"the setting `{column}`" if path == config.get(column) else where
+        for path, where in reversed(users.items())
+    }
+
+
+def _with_samples(path: str) -> VariantHeader:
+    header = read_variant_header(path)
+    if not header.samples:
+        cause = "it has no sample column, so no genotypes (samples found: none)"
+        raise InputError(path, cause, "give a VCF with the genotypes of the people sequenced")
+    return header
+
+
+def variant_headers(
+    libraries: list[Library], config: Mapping[str, Any], problems: Problems
+) -> dict[str, VariantHeader]:
+    return _read_each(_users(libraries, "variants", config), _with_samples, problems)
+
+
+def note_table_regions(libraries: list[Library], problems: Problems) -> None:
+    """Record which count tables name regions of their own."""
+    headers = _read_each(_users(libraries, "counts", {}), read_count_header, problems)
+    for library in libraries:
+        if library.counts in headers:
+            library.names_regions = "region" in headers[library.counts].names
+
+
+def check_other_inputs(
+    libraries: list[Library],
+    config: Mapping[str, Any],
+    variants: Mapping[str, VariantHeader],
+    problems: Problems,
+) -> None:
+    _read_each({config["reference"]: "the setting `reference`"}, check_fasta, problems)
+    _read_each({config["blacklist"]: "the setting `blacklist`"}, check_regions, problems)
+    _read_each(_users(libraries, "regions", config), check_regions, problems)
+    alignments = _read_each(_users(libraries, "bam", {}), read_alignment_header, problems)
+    for library in libraries:
+        if library.bam and not library.variants:
+            fix = "set `variants` to a VCF, in the config or the sheet"
+            problems.add(config["samples"], "alignments are listed without genotypes", fix)
+        if library.bam not in alignments:
+            continue
+        header = alignments[library.bam]
+        if header.is_cram and not config["reference"]:
+            fix = "set `reference` to the FASTA that the reads were aligned to"
+            problems.add(library.bam, "it is a CRAM file, and no `reference` is set", fix)
+        if library.variants and library.variants in variants:
+            # Contig lines may be missing or incomplete: the records are checked when counting.
+            lengths = dict.fromkeys(header.lengths, 0) | variants[library.variants].lengths
+            with problems.noted():
+                match_builds(library.variants, lengths, library.bam, header.lengths)

@@ -1,0 +1,81 @@
+"""The sample sheet."""
+
+import re
+from dataclasses import dataclass
+
+from hetskew import limits
+from hetskew.errors import InputError, Problems, nearest
+from hetskew.formats.decoding import read_text
+from hetskew.formats.text import find_header, read_rows
+from hetskew.study.schema import conform, properties
+
+_SYNONYMS = {"cram": "bam", "vcf": "variants", "peaks": "regions", "strandedness": "strand"}
+_NOT_IN_A_NAME = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|{}]|^[.=+@-]|\.$')
+_LONGEST_NAME = 150
+
+
+@dataclass
+class Library:
+    """One row of the sheet. `individual` is a sample of the VCF, and `where` names the row."""
+
+    sample: str
+    bam: str | None
+    counts: str | None
+    dataset: str
+    individual: str
+    role: str
+    strand: str
+    regions: str | None
+    variants: str | None
+    where: str
+    names_regions: bool = False
+
+    @property
+    def source(self) -> str:
+        return self.bam or self.counts or ""
+
+    @property
+    def folder(self) -> str:
+        """The individual's folder. Callers name a VCF's samples after paths, which it cannot be."""
+        return _NOT_IN_A_NAME.sub("_", self.individual)[-_LONGEST_NAME:]
+
+
+def _check_row(library: Library, problems: Problems) -> None:
+    if not library.sample:
+        problems.add(library.where, "sample is empty", "give the library a name")
+    for name in dict.fromkeys([library.sample, library.dataset]):
+        if _NOT_IN_A_NAME.search(name) or len(name.encode()) > _LONGEST_NAME:
+            problems.add(
+                library.where,
+                f"{name!r:.60} cannot be a file name",
+                "use a short name of letters, digits, dots, dashes and underscores that starts "
+                "with a letter or a digit",
+            )
+    if bool(library.bam) == bool(library.counts):
+        given = "both bam and counts are" if library.bam else "neither bam nor counts is"
+        problems.add(library.where, f"{given} given", "give exactly one of the two")
+
+
+def read_sheet(path: str, problems: Problems) -> list[Library]:
+    columns = list(properties("samples"))
+    text = read_text(path, limits.SHEET_BYTES)
+    header = find_header(path, text, ["sample"], {name: name for name in columns} | _SYNONYMS)
+    # Other columns are the user's own notes, unless they look like one of ours misspelt.
+    absent = [name for name in columns if name not in header.names]
+    for name in header.names:
+        if name not in columns and (close := nearest(name, absent, cutoff=0.8)):
+            problems.add(
+                path, f"column `{name}` is not known", f"did you mean `{close}`? Rename it"
+            )
+    rows = read_rows(path, text, header)
+    limits.enforce(path, len(rows), limits.SHEET_ROWS, "rows")
+    if rows.empty:
+        raise InputError(path, "it lists no library", "add one row for each, under the header")
+    libraries = []
+    for number, row in rows.to_dict("index").items():
+        where = f"{path}, row {number}"
+        library = Library(**conform(row, "samples", where, problems), where=where)
+        library.dataset = library.dataset or library.sample
+        _check_row(library, problems)
+        libraries.append(library)
+    return libraries

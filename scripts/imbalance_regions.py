@@ -1,0 +1,22 @@
+"""Test one dataset's regions."""
+
+from typing import TYPE_CHECKING
+
+from hetskew.datasets import Replicate, load_intervals
+from hetskew.filters.sites import passing_sites
+from hetskew.formats.results import write_table
+from hetskew.formats.store import load_record
+from hetskew.imbalance import region_table
+from hetskew.job import log, step
+from hetskew.models.dispersion import Null
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with step(snakemake.log[0]):
+    inputs, settings = snakemake.input, dict(snakemake.params.settings)
+    replicates = list(map(Replicate.load, inputs.libraries, settings.pop("strands")))
+    sites, null = passing_sites(inputs.sites), load_record(inputs.null, Null)
+    table = region_table(sites, load_intervals(inputs.regions), replicates, null, **settings)
+    log.info("%d of %d regions are significant", table["significant"].sum(), len(table))
+    write_table(snakemake.output.table, table)

@@ -1,0 +1,12 @@
+"""Index the reference genome."""
+
+from typing import TYPE_CHECKING
+
+from hetskew.formats.fasta import index_reference
+from hetskew.job import step
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with step(snakemake.log[0]):
+    index_reference(snakemake.input.fasta, snakemake.output.reference)

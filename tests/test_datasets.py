@@ -1,0 +1,59 @@
+"""Region counts against a naive count."""
+
+import numpy as np
+import pandas as pd
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hetskew.coordinates import sort_sites
+from hetskew.counting.library import COUNT_COLUMNS, count_alleles
+from hetskew.datasets import Replicate, region_counts
+
+SITES = sort_sites(pd.DataFrame({"chrom": "chr1", "pos": np.arange(1, 9) * 10}))
+seen = st.dictionaries(st.tuples(st.integers(0, 9), st.integers(0, 7)), st.integers(0, 2))
+spans = st.tuples(st.sampled_from("abc"), st.integers(0, 85), st.integers(0, 50))
+STRANDS = {"a": 1, "b": -1, "c": 0}
+
+
+def replicate(alleles, strand):
+    rows = [(fragment, site, a, fragment % 2 == 1) for (fragment, site), a in alleles.items()]
+    kinds = {"fragment": "uint64", "site": "int32", "allele": "int8", "reverse": "bool"}
+    table = pd.DataFrame(rows, columns=list(kinds)).astype(kinds)
+    counts = SITES.copy()
+    counts[COUNT_COLUMNS] = count_alleles(table["site"].values, table["allele"].values, len(SITES))
+    return Replicate(counts, table, strand)
+
+
+@given(
+    st.lists(seen, min_size=1, max_size=2),
+    st.lists(spans, min_size=1, max_size=5),
+    st.sampled_from(["none", "forward", "reverse"]),
+    st.sets(st.integers(0, 7), max_size=3),
+)
+def test_a_fragment_counts_once_in_each_region(libraries, rows, strand, filtered):
+    intervals = pd.DataFrame(
+        [(name, "1", start, start + size, STRANDS[name]) for name, start, size in rows],
+        columns=["region", "chrom", "start", "end", "strand"],
+    )
+    passing = SITES.drop(index=list(filtered)).reset_index(drop=True)
+    regions, snps = region_counts(passing, intervals, [replicate(x, strand) for x in libraries])
+
+    assert sorted(regions["region"]) == sorted({name for name, _, _ in rows})
+    for code, name in regions["region"].items():
+        fragments = {}
+        for library, alleles in enumerate(libraries):
+            for (fragment, site), allele in alleles.items():
+                pos = SITES["pos"][site]
+                inside = any(n == name and s < pos <= s + size for n, s, size in rows)
+                gene_strand = -1 if (fragment % 2 == 1) == (strand == "forward") else 1
+                on_strand = strand == "none" or STRANDS[name] in (0, gene_strand)
+                if inside and on_strand and allele < 2 and site not in filtered:
+                    fragments.setdefault((library, fragment), {})[pos] = allele
+        places = [pos for alleles in fragments.values() for pos in alleles]
+        expected = {pos: [0, 0] for pos in sorted(places)}
+        for alleles in fragments.values():
+            pos = min(alleles, key=lambda p: (p != min(places), -places.count(p), p))
+            expected[pos][alleles[pos]] += 1
+        ours = snps[snps["region"] == code]
+        assert passing["pos"][ours["site"]].tolist() == list(expected)
+        assert ours[["ref_count", "alt_count"]].values.tolist() == list(expected.values())

@@ -1,0 +1,40 @@
+from importlib.metadata import version
+
+import yaml
+
+import hetskew as package
+from hetskew.study.schema import properties
+from running import hetskew
+
+
+def test_init_writes_a_study_that_only_lacks_its_files(tmp_path):
+    hetskew(tmp_path, "init", "study")
+    said = hetskew(tmp_path / "study", "run", ok=False)
+    assert "3 problems" in said
+    for path in ("data/genotypes.vcf.gz", "data/CTCF_1.bam", "data/CTCF_2.bam"):
+        assert f"{path} does not exist" in said
+
+
+def test_init_shows_every_setting_with_its_default(tmp_path):
+    hetskew(tmp_path, "init", ".")
+    lines = (tmp_path / "config.yaml").read_text().splitlines()
+    shown = yaml.safe_load("\n".join(x if x.startswith("# ") else x.lstrip("#") for x in lines))
+    assert list(shown) == list(properties("config"))
+    for key, rules in properties("config").items():
+        assert rules.get("format") == "path" or shown[key] == rules["default"]
+
+
+def test_init_and_demo_leave_a_study_alone(tmp_path):
+    (tmp_path / "config.yaml").write_text("samples: mine.tsv\n")
+    assert "exists already" in hetskew(tmp_path, "init", ".", ok=False)
+    assert "holds a study" in hetskew(tmp_path, "demo", ".", ok=False)
+    assert [path.name for path in tmp_path.iterdir()] == ["config.yaml"]
+    assert (tmp_path / "config.yaml").read_text() == "samples: mine.tsv\n"
+
+
+def test_version(tmp_path):
+    assert hetskew(tmp_path, "--version").split() == ["hetskew", version("hetskew")]
+
+
+def test_every_public_name_is_documented():
+    assert all(getattr(package, name).__doc__ for name in package.__all__)

@@ -1,0 +1,83 @@
+"""The demo, through the real workflow, against its planted truth."""
+
+import pandas as pd
+import pytest
+
+from hetskew.demo.study import PLANTED_CLASSES
+from running import hetskew, read
+
+SKEWED = ["ATAC", "CTCF", "H3K27ac"]
+TESTED = "ref_count alt_count N null_ll alt_ll mu mu_low mu_high lrt pval log10_pval fdr_pval"
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    parent = tmp_path_factory.mktemp("demo")
+    hetskew(parent, "demo", "it's a demo", "--cores", 2)
+    return parent / "it's a demo"
+
+
+def result(demo, name):
+    return read(demo / "results" / "demo" / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "columns"),
+    [
+        ("counts/CTCF_1.tsv.gz", "chrom pos ref alt ref_count alt_count other_count"),
+        ("sites.tsv.gz", "chrom pos ref alt GT filter"),
+        ("dispersion.tsv", "dataset null_fraction rho"),
+        ("imbalance/CTCF.sites.tsv.gz", f"chrom pos {TESTED}"),
+        (
+            "imbalance/CTCF.regions.tsv.gz",
+            f"region chrom start end snp_count hap1_fraction {TESTED}",
+        ),
+        ("joint/bic.tsv", "K loglik bic iterations converged selected"),
+        ("joint/patterns.tsv", "class dataset pi v w"),
+        ("joint/classes.tsv.gz", "chrom pos class posterior"),
+        ("joint/CTCF.sites.tsv.gz", "chrom pos ref_count alt_count p_ref p_alt direction fdr"),
+    ],
+)
+def test_tables_have_their_promised_columns(demo, name, columns):
+    table = result(demo, name)
+    assert len(table)
+    assert set(columns.split()) <= set(table)
+
+
+def test_bic_picks_the_planted_k(demo):
+    bic = result(demo, "joint/bic.tsv")
+    assert bic["K"].tolist() == list(range(1, 11))
+    assert bic["converged"].all()
+    assert bic.loc[bic["selected"], "K"].tolist() == [PLANTED_CLASSES]
+
+
+def test_blacklisted_sites_are_marked_and_not_tested(demo):
+    truth = read(demo / "demo" / "truth_sites.tsv").query("dataset == 'ATAC'")
+    sites = result(demo, "sites.tsv.gz").merge(truth)
+    assert sites["blacklisted"].sum() >= 6
+    assert (sites["filter"].str.contains("blacklist") == sites["blacklisted"]).all()
+    assert not result(demo, "imbalance/ATAC.sites.tsv.gz").merge(truth)["blacklisted"].any()
+
+
+def test_region_tests_recover_the_planted_imbalance(demo):
+    truth = read(demo / "demo" / "truth_regions.tsv").rename(columns={"hap1_fraction": "planted"})
+    tables = [result(demo, f"imbalance/{d}.regions.tsv.gz").assign(dataset=d) for d in SKEWED]
+    regions = pd.concat(tables).merge(truth)
+    skewed = regions[regions["planted"] != 0.5]
+    assert skewed["significant"].mean() > 0.25
+    assert (regions.loc[regions["significant"], "planted"] == 0.5).mean() < 0.1
+    assert (skewed["hap1_fraction"] - skewed["planted"]).abs().mean() < 0.06
+    assert result(demo, "imbalance/H3K27me3.regions.tsv.gz")["significant"].sum() <= 1
+
+
+def test_joint_calls_recover_the_planted_imbalance(demo):
+    truth = read(demo / "demo" / "truth_sites.tsv")
+    tables = [result(demo, f"joint/{d}.sites.tsv.gz").assign(dataset=d) for d in SKEWED]
+    sites = pd.concat(tables).merge(truth)
+    lean = (sites["ref_fraction"] - 0.5) * sites["direction"].map({"ref": 1, "alt": -1})
+    assert (sites["significant"] & (lean > 0)).sum() > 0.9 * (lean != 0).sum()
+    assert (lean[sites["significant"]] <= 0).mean() < 0.1
+
+
+def test_a_second_run_does_nothing(demo):
+    assert "Nothing to be done" in hetskew(demo, "run")

@@ -1,0 +1,166 @@
+# The study, and the files and settings that each job takes from it.
+
+import os
+import sys
+from hashlib import sha256
+from pathlib import Path
+
+from snakemake.exceptions import WorkflowError
+
+# In a clone, its own library comes before any installed copy, here and in every job.
+SCRIPTS = Path(str(workflow.current_basedir)).resolve().parents[1] / "scripts"
+if (SCRIPTS / "hetskew").is_dir():
+    sys.path.insert(0, str(SCRIPTS))
+    search_path = filter(None, [str(SCRIPTS), os.getenv("PYTHONPATH")])
+    os.environ.update(PYTHONPATH=os.pathsep.join(search_path))
+
+from hetskew.errors import StudyError
+from hetskew.study.plan import load_study
+
+try:
+    study = load_study(config, workflow.configfiles, thorough=workflow.is_main_process)
+except StudyError as error:
+    raise WorkflowError(str(error)) from None
+
+ENV = "../../envs/hetskew.yaml"
+REFERENCE = "intermediate/reference"
+GENOTYPES = "intermediate/individuals/{individual}/genotypes.zip"
+LIBRARY = "intermediate/individuals/{individual}/libraries/{sample}.zip"
+SITES = "intermediate/individuals/{individual}/sites.zip"
+NULL = "intermediate/individuals/{individual}/nulls/{dataset}.npz"
+LIKELIHOODS = "intermediate/individuals/{individual}/joint/likelihoods.npz"
+UNITS = "intermediate/individuals/{individual}/joint/units.zip"
+FIT = "intermediate/individuals/{individual}/joint/K{classes}.npz"
+REGIONS = "intermediate/regions/{key}.zip"
+
+
+wildcard_constraints:
+    individual="[^/]+",
+    sample="[^/]+",
+    dataset="[^/]+",
+    classes="[0-9]+",
+    key="[0-9a-f]+",
+
+
+def name_key(text):
+    return sha256(text.encode()).hexdigest()[:12]
+
+
+REGION_FILES = {
+    name_key(path): path
+    for path in [study.config["blacklist"], *(row.regions for row in study.samples.values())]
+    if path
+}
+
+
+def stored(libraries):
+    return [LIBRARY.format(individual=row.folder, sample=row.sample) for row in libraries]
+
+
+def replicates(wildcards):
+    return study.datasets[wildcards.individual][wildcards.dataset]
+
+
+def stored_regions(libraries):
+    """Where these libraries' regions are kept: each one's region file, or else its count table."""
+    paths = (
+        REGIONS.format(key=name_key(row.regions)) if row.regions else stored([row])[0]
+        for row in libraries
+        if row.regions or row.names_regions
+    )
+    return list(dict.fromkeys(paths))
+
+
+def counting_inputs(wildcards):
+    library = study.samples[wildcards.sample]
+    inputs = {"bam" if library.bam else "counts": library.source}
+    if library.variants:
+        inputs["genotypes"] = GENOTYPES.format(individual=library.folder)
+    if library.bam and study.config["reference"]:
+        inputs["reference"] = REFERENCE
+    return inputs
+
+
+def counting_settings(wildcards):
+    if not study.samples[wildcards.sample].bam:
+        return {}
+    seed = ["seed"] if study.config["duplicates"] == "position" else []
+    return study.settings(
+        "min_mapq", "min_base_quality", "duplicates", "require_proper_pair", *seed
+    )
+
+
+def filter_inputs(wildcards):
+    inputs = {"libraries": stored(study.individuals[wildcards.individual])}
+    if study.config["blacklist"]:
+        inputs["blacklist"] = REGIONS.format(key=name_key(study.config["blacklist"]))
+    if study.config["reference"]:
+        inputs["reference"] = REFERENCE
+    return inputs
+
+
+def filter_settings(wildcards):
+    libraries = study.individuals[wildcards.individual]
+    return study.settings("reference", "allow_monoallelic") | {
+        "sources": {row.sample: row.source for row in libraries},
+        "sites_from": libraries[0].variants or libraries[0].source,
+    }
+
+
+def region_test_settings(wildcards):
+    strands = [row.strand for row in replicates(wildcards)]
+    return study.settings("min_count", "pseudocount", "phase", "fdr") | {"strands": strands}
+
+
+def likelihood_settings(wildcards):
+    name = wildcards.individual
+    libraries, datasets = study.individuals[name], list(study.datasets[name])
+    return study.settings("joint_likelihood") | {
+        "dataset_codes": [datasets.index(row.dataset) for row in libraries],
+        "unbounded": [
+            row.role == "assay" and not study.has_regions(name, row.dataset) for row in libraries
+        ],
+    }
+
+
+def memory(base_mb, per_input_mb):
+    """A request that follows the size of the job's input, and grows with each retry."""
+    return lambda wildcards, input, attempt: int(attempt * (base_mb + per_input_mb * input.size_mb))
+
+
+def minutes(base, per_input_gb):
+    return lambda wildcards, input, attempt: int(
+        attempt * (base + per_input_gb * input.size_mb / 1e3)
+    )
+
+
+def count_results():
+    return [f"results/{name}/sites.tsv.gz" for name in study.individuals] + [
+        f"results/{row.folder}/counts/{row.sample}.tsv.gz" for row in study.samples.values()
+    ]
+
+
+def imbalance_results():
+    return [f"results/{name}/dispersion.tsv" for name in study.individuals] + [
+        f"results/{name}/imbalance/{dataset}.{unit}.tsv.gz"
+        for name, datasets in study.datasets.items()
+        for dataset in datasets
+        for unit in ("sites", "regions")
+        if unit == "sites" or study.has_regions(name, dataset)
+    ]
+
+
+def joint_results():
+    return [
+        path for name in study.individuals for path in flatten(list(joint_outputs(name).values()))
+    ]
+
+
+def joint_outputs(individual):
+    folder = f"results/{individual}/joint"
+    return {
+        "bic": f"{folder}/bic.tsv",
+        "patterns": f"{folder}/patterns.tsv",
+        "classes": f"{folder}/classes.tsv.gz",
+        "calls": [f"{folder}/{dataset}.sites.tsv.gz" for dataset in study.datasets[individual]],
+    }

@@ -1,0 +1,58 @@
+rule index_reference:
+    input:
+        fasta=study.config["reference"] or [],
+    output:
+        reference=directory(REFERENCE),
+    log:
+        "logs/index_reference.log",
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=memory(500, 0),
+        runtime=minutes(10, 3),
+    script:
+        "../../scripts/index_reference.py"
+
+
+rule read_genotypes:
+    input:
+        variants=lambda wildcards: study.individuals[wildcards.individual][0].variants,
+    output:
+        genotypes=GENOTYPES,
+        tally="results/{individual}/accounting/variants.tsv",
+    log:
+        "logs/{individual}/read_genotypes.log",
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=memory(3000, 0),
+        runtime=minutes(15, 10),
+    params:
+        settings=lambda wildcards: {
+            "individual": study.individuals[wildcards.individual][0].individual
+        },
+    script:
+        "../../scripts/read_genotypes.py"
+
+
+rule count_alleles:
+    input:
+        unpack(counting_inputs),
+    output:
+        library=LIBRARY,
+        counts="results/{individual}/counts/{sample}.tsv.gz",
+        tally="results/{individual}/accounting/libraries/{sample}.tsv",
+    log:
+        "logs/{individual}/count_alleles/{sample}.log",
+    conda:
+        ENV
+    threads: lambda wildcards: 2 if study.samples[wildcards.sample].bam else 1
+    resources:
+        mem_mb=memory(1500, 0.3),
+        runtime=minutes(10, 3),
+    params:
+        settings=counting_settings,
+    script:
+        "../../scripts/count_alleles.py"

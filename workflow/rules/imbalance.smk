@@ -1,0 +1,82 @@
+rule fit_null:
+    input:
+        sites=SITES,
+        libraries=lambda wildcards: stored(replicates(wildcards)),
+    output:
+        null=NULL,
+    log:
+        "logs/{individual}/fit_null/{dataset}.log",
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=memory(1000, 5),
+        runtime=minutes(10, 5),
+    params:
+        settings=study.settings("dispersion", "null_fraction", "pseudocount", "min_count"),
+    script:
+        "../../scripts/fit_null.py"
+
+
+rule collect_nulls:
+    input:
+        nulls=lambda wildcards: expand(
+            NULL, dataset=study.datasets[wildcards.individual], **wildcards
+        ),
+    output:
+        table="results/{individual}/dispersion.tsv",
+    log:
+        "logs/{individual}/collect_nulls.log",
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=memory(500, 0),
+        runtime=minutes(5, 0),
+    params:
+        settings=lambda wildcards: {"datasets": list(study.datasets[wildcards.individual])},
+    script:
+        "../../scripts/collect_nulls.py"
+
+
+rule imbalance_sites:
+    input:
+        sites=SITES,
+        libraries=lambda wildcards: stored(replicates(wildcards)),
+        null=NULL,
+    output:
+        table="results/{individual}/imbalance/{dataset}.sites.tsv.gz",
+    log:
+        "logs/{individual}/imbalance_sites/{dataset}.log",
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=memory(1000, 20),
+        runtime=minutes(10, 5),
+    params:
+        settings=study.settings("min_count", "pseudocount", "fdr"),
+    script:
+        "../../scripts/imbalance_sites.py"
+
+
+rule imbalance_regions:
+    input:
+        sites=SITES,
+        libraries=lambda wildcards: stored(replicates(wildcards)),
+        regions=lambda wildcards: stored_regions(replicates(wildcards)),
+        null=NULL,
+    output:
+        table="results/{individual}/imbalance/{dataset}.regions.tsv.gz",
+    log:
+        "logs/{individual}/imbalance_regions/{dataset}.log",
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=memory(1000, 20),
+        runtime=minutes(10, 10),
+    params:
+        settings=region_test_settings,
+    script:
+        "../../scripts/imbalance_regions.py"

@@ -1,0 +1,109 @@
+$schema: "https://json-schema.org/draft/2020-12/schema"
+description: The settings of a hetskew study. Relative paths start at the working directory.
+type: object
+additionalProperties: false
+required: [samples]
+properties:
+  samples:
+    description: The sample sheet, with one row for each sequencing library.
+    type: string
+    format: path
+  variants:
+    description: Genotypes as VCF or BCF. Needed for alignments.
+    type: [string, "null"]
+    format: path
+    default: null
+  regions:
+    description: Peaks or genes to test, as BED, narrowPeak, broadPeak, GTF or GFF3.
+    type: [string, "null"]
+    format: path
+    default: null
+  reference:
+    description: The genome as FASTA, for CRAM and for checking REF.
+    type: [string, "null"]
+    format: path
+    default: null
+  blacklist:
+    description: A BED file of places to leave out.
+    type: [string, "null"]
+    format: path
+    default: null
+  min_mapq:
+    description: The least mapping quality of a counted read.
+    type: integer
+    minimum: 0
+    maximum: 255
+    default: 10
+  min_base_quality:
+    description: The least quality of a counted base.
+    type: integer
+    minimum: 0
+    maximum: 93
+    default: 20
+  duplicates:
+    description: Drop flagged reads, keep all, or keep one fragment at each position.
+    enum: [flagged, keep, position]
+    default: flagged
+  require_proper_pair:
+    description: Drop paired reads that the aligner did not mark as a proper pair.
+    type: boolean
+    default: true
+  allow_monoallelic:
+    description: Accept libraries whose deep SNPs often show one allele, as in tumours and single cells.
+    type: boolean
+    default: false
+  min_count:
+    description: The reads that a site or a region needs to be tested.
+    type: integer
+    minimum: 1
+    default: 10
+  dispersion:
+    description: How overdispersion is fitted.
+    enum: [single, linear]
+    default: single
+  null_fraction:
+    description: The reference fraction of a balanced site, or estimate.
+    anyOf:
+      - enum: [estimate]
+      - type: number
+        exclusiveMinimum: 0
+        exclusiveMaximum: 1
+    default: estimate
+  pseudocount:
+    description: Added to both alleles of each SNP in the tests. Reported counts stay raw.
+    type: number
+    minimum: 0
+    maximum: 1000
+    default: 0
+  phase:
+    description: Use phase where it is known, or ignore it.
+    enum: [auto, ignore]
+    default: auto
+  fdr:
+    description: The false discovery rate at which a result is marked significant.
+    type: number
+    exclusiveMinimum: 0
+    exclusiveMaximum: 1
+    default: 0.05
+  joint_likelihood:
+    description: The likelihoods of the joint model.
+    enum: [published]
+    default: published
+  min_classes:
+    description: The least K that the joint model tries.
+    type: integer
+    minimum: 1
+    maximum: 100
+    default: 1
+  max_classes:
+    description: The greatest K that the joint model tries.
+    type: integer
+    minimum: 1
+    maximum: 100
+    default: 10
+  seed:
+    description: Seeds every random choice. The same inputs and seed give the same bytes.
+    type: integer
+    minimum: 0
+    maximum: 4294967295
+    default: 1

@@ -1,0 +1,44 @@
+$schema: "https://json-schema.org/draft/2020-12/schema"
+description: One row of the sample sheet, which is one sequencing library.
+type: object
+required: [sample]
+properties:
+  sample:
+    description: A unique name.
+    type: string
+  bam:
+    description: Alignments, as BAM, CRAM or SAM. Give this or counts.
+    type: [string, "null"]
+    format: path
+    default: null
+  counts:
+    description: A table of allele counts made elsewhere. Give this or bam.
+    type: [string, "null"]
+    format: path
+    default: null
+  dataset:
+    description: The name that replicates share. By default, the sample's name.
+    type: string
+    default: ""
+  individual:
+    description: The sample in the VCF. Optional where there is only one.
+    type: string
+    default: ""
+  role:
+    description: An assay, or a genomic DNA control.
+    enum: [assay, dna]
+    default: assay
+  strand:
+    description: For stranded RNA-seq, whether read 1 runs with the gene (forward) or against it.
+    enum: [none, forward, reverse]
+    default: none
+  regions:
+    description: This dataset's peaks or genes, in place of the config's.
+    type: [string, "null"]
+    format: path
+    default: null
+  variants:
+    description: This individual's VCF, in place of the config's.
+    type: [string, "null"]
+    format: path
+    default: null

@@ -6,7 +6,7 @@ import pandas as pd
 from hetskew.arrays import Ints
 from hetskew.coordinates import match_builds, no_common_contig
 from hetskew.counting.fragments import merge_mates, position_duplicates, separate_single_reads
-from hetskew.counting.library import COUNT_COLUMNS, CountedLibrary, count_alleles
+from hetskew.counting.library import COUNT_COLUMNS, OTHER, CountedLibrary, count_alleles
 from hetskew.counting.reads import AlleleReader, Fate, ReadFilters
 from hetskew.errors import AnyPath, InputError
 from hetskew.formats.alignments import ReadsOverSites, read_alignment_header
@@ -65,7 +65,8 @@ def _observe(batches: ReadsOverSites, reader: AlleleReader, seed: int) -> pd.Dat
     rows, agreed = merge_mates(reads["fragment"][read], site, allele)
     fate[read[agreed]] = Fate.counted
     reader.tally += np.bincount(fate, minlength=len(Fate))
-    columns = reads["fragment"][read[rows]], site[rows], allele[rows], reads["reverse"][read[rows]]
+    read, allele = read[rows], np.minimum(allele[rows], OTHER)
+    columns = reads["fragment"][read], site[rows], allele, reads["reverse"][read]
     return pd.DataFrame(dict(zip(_NO_OBSERVATIONS, columns, strict=True)), copy=False)
 
 

@@ -12,7 +12,7 @@ import pysam
 from hetskew.arrays import Bools, Ints, starts_run
 from hetskew.coordinates import position_keys, site_keys
 from hetskew.counting.cigar import Cigars
-from hetskew.counting.library import ALT, OTHER, REF
+from hetskew.counting.library import ALT, REF
 
 _PHRED_OFFSET = 33
 _ABSENT = ord("*")
@@ -117,7 +117,8 @@ class AlleleReader:
         self.tally += np.bincount(fate[fate != Fate.counted], minlength=len(Fate))
 
         is_ref = (base == self.ref[site]) | (base == ord("="))
-        allele = np.select([is_ref, base == self.alt[site]], [REF, ALT], OTHER)
+        # Any other base keeps its letter, which is above OTHER, until mates have been compared.
+        allele = np.where(is_ref, REF, np.where(base == self.alt[site], ALT, base))
         first = np.flatnonzero(starts_run(read))
         kept = read[first]
         flag, pos, cigar = flag[kept], pos[kept], cigar[kept]

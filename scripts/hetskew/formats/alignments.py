@@ -50,6 +50,11 @@ def read_alignment_header(path: AnyPath) -> AlignmentHeader:
     try:
         with open(path, "rb") as raw, pysam.AlignmentFile(raw.fileno(), check_sq=False) as reads:
             header = AlignmentHeader(contig_lengths(reads), reads.is_cram)
+            # Plain SAM has no end marker but its last line's.
+            if reads.is_sam and reads.compression == "NONE":
+                raw.seek(-1, os.SEEK_END)
+                if raw.read() != b"\n":
+                    raise ValueError("its last line has no end")
     except (OSError, ValueError, TypeError, NotImplementedError) as error:
         raise damaged(path, f"as BAM, CRAM or SAM: {error.__context__ or error}") from error
     if not header.lengths:

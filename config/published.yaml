@@ -1,5 +1,5 @@
 # WASP2's and iASeq's methods, exactly as published. Give it after your own config:
-#   snakemake --cores 2 --configfile config.yaml config/published.yaml
+#   hetskew run --configfile config.yaml published.yaml
 dispersion: single
 null_fraction: 0.5
 pseudocount: 1

@@ -1,10 +1,12 @@
+import re
 from importlib.metadata import version
 
 import yaml
 
 import hetskew as package
 from hetskew.study.schema import properties
-from running import hetskew
+from running import hetskew, write_study
+from shared_data import ROOT
 
 
 def test_init_writes_a_study_that_only_lacks_its_files(tmp_path):
@@ -38,3 +40,26 @@ def test_version(tmp_path):
 
 def test_every_public_name_is_documented():
     assert all(getattr(package, name).__doc__ for name in package.__all__)
+
+
+def tiny_study(folder):
+    (folder / "counts.tsv").write_text("chrom\tpos\tref_count\talt_count\n1\t5\t9\t8\n")
+    write_study(folder, [{"sample": "s", "counts": "counts.tsv"}], max_classes=1)
+
+
+def test_a_setting_on_the_command_line_keeps_the_others(tmp_path):
+    tiny_study(tmp_path)
+    plan = hetskew(tmp_path, "run", "--dry-run", "--config", "samples=samples.tsv")
+    assert re.search(r"fit_classes +1\n", plan)
+
+
+def test_the_module_example_runs_beside_a_users_own_rules(tmp_path):
+    tiny_study(tmp_path)
+    (tmp_path / "config.yaml").write_text("some_other_workflows_setting: 1\n")
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "config/README.md").read_text(), re.S)
+    example = example.replace(', "variants": "genotypes.vcf.gz"', "")
+    mine = 'rule all:\n    input: "results/individual/dispersion.tsv"\n'
+    (tmp_path / "Snakefile").write_text(mine + example)
+    hetskew(tmp_path, "run", "--snakefile", "Snakefile")
+    assert (tmp_path / "results/individual/dispersion.tsv").exists()
+    assert not (tmp_path / "results/individual/joint").exists()

@@ -18,7 +18,12 @@ from hetskew.errors import StudyError
 from hetskew.study.plan import load_study
 
 try:
-    study = load_study(config, workflow.configfiles, thorough=workflow.is_main_process)
+    study = load_study(
+        config,
+        workflow.configfiles,
+        thorough=workflow.is_main_process,
+        as_module=not workflow.modifier.is_main_snakefile(),
+    )
 except StudyError as error:
     raise WorkflowError(str(error)) from None
 

@@ -22,7 +22,7 @@ _MOST_REF_MISMATCHES = 0.25
 def covered_sites(libraries: list[pd.DataFrame]) -> tuple[pd.DataFrame, Bools]:
     """The site table of every SNP that some library covers, and where their alleles conflict.
 
-    Count tables without a VCF can disagree. Where they do on the phase, it is taken as unknown.
+    Count tables without a VCF can disagree. A contig on whose phase they do is left unphased.
     """
     libraries = unify_contigs(libraries)
     keys = [site_keys(library) for library in libraries]
@@ -41,7 +41,8 @@ def covered_sites(libraries: list[pd.DataFrame]) -> tuple[pd.DataFrame, Bools]:
         disputed[name][site[(codes > 0) & (codes != agreed[site])]] = True
         agreed[disputed[name]] = 0
         sites[name] = pd.Categorical.from_codes(agreed, values.categories)
-    sites.loc[disputed["phase_set"], "GT"] = _UNSTATED["GT"]
+    muddled = sites["chrom"][disputed["GT"] | disputed["phase_set"]]
+    sites.loc[sites["chrom"].isin(muddled.unique()), "GT"] = _UNSTATED["GT"]
     return sites, disputed["ref"] | disputed["alt"]
 
 

@@ -48,13 +48,14 @@ def demo_config() -> dict[str, Any]:
 
 
 def resolve_config(
-    given: Mapping[str, Any], where: str, problems: Problems
+    given: Mapping[str, Any], where: str, problems: Problems, *, is_whole: bool
 ) -> tuple[dict[str, Any], bool]:
     """The settings with their defaults, and whether they are the demo's.
 
-    Without `samples`, the given settings apply to ./config.yaml or, failing that, to the demo.
+    Unless they are a whole study's, the given settings change those of ./config.yaml or, failing
+    that, of the demo.
     """
-    if "samples" not in given and Path(LOCAL_CONFIG).is_file():
+    if not is_whole and Path(LOCAL_CONFIG).is_file():
         where = LOCAL_CONFIG if not given else f"{where} or {LOCAL_CONFIG}"
         with problems.noted():
             given = {"samples": None, **read_config(LOCAL_CONFIG), **given}

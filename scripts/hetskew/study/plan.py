@@ -31,18 +31,25 @@ class Study:
 
 
 def load_study(
-    given: Mapping[str, Any], config_files: Sequence[AnyPath] = (), *, thorough: bool = True
+    given: Mapping[str, Any],
+    config_files: Sequence[AnyPath] = (),
+    *,
+    thorough: bool = True,
+    as_module: bool = False,
 ) -> Study:
     """Check the config, the sheet and the inputs' headers, and raise every problem at once.
 
     A cluster job passes `thorough=False`, and reads only the headers that shape the workflow.
     """
     problems = Problems()
+    # A module's config files are the enclosing workflow's.
+    config_files = () if as_module else config_files
     for path in config_files if thorough else ():
         with problems.noted():
             read_config(path)
     where = listing(config_files) if config_files else "the config"
-    config, is_demo = resolve_config(given, where, problems)
+    is_whole = as_module or (bool(config_files) and "samples" in given)
+    config, is_demo = resolve_config(given, where, problems, is_whole=is_whole)
     libraries: list[Library] = []
     if config["samples"]:
         with problems.noted():

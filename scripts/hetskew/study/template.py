@@ -4,10 +4,12 @@ import errno
 import json
 from pathlib import Path
 
+from hetskew import project_root
 from hetskew.study.config import LOCAL_CONFIG
 from hetskew.study.schema import expectation, properties
 
 _SHEET_NAME = "samples.tsv"
+_PUBLISHED = project_root() / "config" / "published.yaml"
 _SHEET_ROWS = [
     ("sample", "dataset", "bam"),
     ("CTCF_1", "CTCF", "data/CTCF_1.bam"),
@@ -39,12 +41,13 @@ def _sheet_text() -> str:
 
 
 def write_templates(directory: Path) -> str:
-    """Write both files, unless either exists, and say what to do next."""
+    """Write the files, unless one exists, and say what to do next."""
     files = {directory / LOCAL_CONFIG: _config_text(), directory / _SHEET_NAME: _sheet_text()}
+    files[directory / _PUBLISHED.name] = _PUBLISHED.read_text(encoding="utf-8")
     for path in files:
         if path.exists():
             raise FileExistsError(errno.EEXIST, "it exists already, so nothing was written", path)
     directory.mkdir(parents=True, exist_ok=True)
     for path, text in files.items():
         path.write_text(text, encoding="utf-8")
-    return f"Edit {' and '.join(map(str, files))}. Then, in {directory}, run: hetskew run"
+    return f"In {directory}, edit {LOCAL_CONFIG} and {_SHEET_NAME}, then run: hetskew run"

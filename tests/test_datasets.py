@@ -2,12 +2,14 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from hetskew.coordinates import sort_sites
 from hetskew.counting.library import COUNT_COLUMNS, count_alleles
 from hetskew.datasets import Replicate, region_counts
+from hetskew.errors import InputError
 
 SITES = sort_sites(pd.DataFrame({"chrom": "chr1", "pos": np.arange(1, 9) * 10}))
 seen = st.dictionaries(st.tuples(st.integers(0, 9), st.integers(0, 7)), st.integers(0, 2))
@@ -57,3 +59,26 @@ def test_a_fragment_counts_once_in_each_region(libraries, rows, strand, filtered
         ours = snps[snps["region"] == code]
         assert passing["pos"][ours["site"]].tolist() == list(expected)
         assert ours[["ref_count", "alt_count"]].values.tolist() == list(expected.values())
+
+
+def regions_of(*rows):
+    return pd.DataFrame(rows, columns=["region", "chrom", "start", "end"]).assign(strand=0)
+
+
+def test_count_tables_in_regions_that_overlap_or_share_a_name():
+    sites = sort_sites(pd.DataFrame({"chrom": ["chrX", "chrX", "chrY"], "pos": [10, 20, 10]}))
+    table = Replicate(sites.assign(ref_count=[1, 2, 4], alt_count=0), None, "none")
+    rows = regions_of(("a", "X", 0, 15), ("a", "X", 5, 25), ("b", "X", 19, 20), ("a", "Y", 0, 15))
+    regions, snps = region_counts(sites, rows, [table, table])
+    totals = regions.assign(ref=snps.groupby("region")["ref_count"].sum())
+    assert totals.values.tolist() == [
+        ["a", "chrX", 0, 25, 6],
+        ["b", "chrX", 19, 20, 4],
+        ["a", "chrY", 0, 15, 8],
+    ]
+
+
+def test_too_many_overlaps_are_refused(monkeypatch):
+    monkeypatch.setattr("hetskew.datasets.REGION_SNP_PAIRS", 7)
+    with pytest.raises(InputError, match="past the limit"):
+        region_counts(SITES, regions_of(("a", "1", 0, 99)), [])

@@ -82,7 +82,9 @@ def import_counts(path: AnyPath, genotypes: Genotypes | None = None) -> CountedL
     """A count table's heterozygous SNPs, one row each, in order."""
     rows = _Rows(read_count_table(path).reset_index(names="row"))
     letters = [*BASES, UNKNOWN]
-    rows.drop("not_a_snp", ~(rows.table["ref"].isin(letters) & rows.table["alt"].isin(letters)))
+    ref, alt = (rows.table[allele].astype("str") for allele in ("ref", "alt"))
+    is_snp = ref.isin(letters) & alt.isin(letters) & ((ref != alt) | (ref == UNKNOWN))
+    rows.drop("not_a_snp", ~is_snp)
     if genotypes:
         _apply_genotypes(path, rows, genotypes)
     else:

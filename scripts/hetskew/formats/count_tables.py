@@ -21,6 +21,9 @@ _SPELLINGS = {
     "phase_set": ["ps", "phaseset"],
     "region": ["region"],
 }
+# In its gene mode, WASP2 names the region by a GTF's or a GFF3's attribute.
+_REGION_COLUMNS = ("region", "gene_id", "exon_id", "transcript_id")
+_SUMMARY_ROWS = ("total", "totals", "sum", "grand total")
 _ALIASES = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
 UNKNOWN = "."
 NOT_HETEROZYGOUS = ""
@@ -35,9 +38,13 @@ def _genotype(call: str, ref: str, alt: str) -> str | None:
     """A genotype, given in numbers or as WASP2's bases, in numbers. None if it is neither."""
     if call in (UNKNOWN, "NA"):
         return "0/1"
+    if len(call) == 2 and call.isalpha():
+        call = "/".join(call)
     alleles = call.replace("|", "/").split("/")
     if not all(allele.isdecimal() or not allele.strip("ACGTN*.") for allele in alleles):
         return None
+    if UNKNOWN in (ref, alt) and len(alleles) == 2 and all(map(str.isalpha, alleles)):
+        return "0/1" if alleles[0] != alleles[1] else NOT_HETEROZYGOUS
     is_ref = [allele in ("0", ref) for allele in alleles]
     is_alt = [allele == alt or (allele.isdecimal() and allele != "0") for allele in alleles]
     if len(alleles) != 2 or UNKNOWN in alleles or not (any(is_ref) and any(is_alt)):
@@ -59,6 +66,13 @@ def _genotypes(path: AnyPath, table: pd.DataFrame) -> pd.Categorical:
     return pd.Categorical(calls).take(group.to_numpy())
 
 
+def _fill_uncounted(rows: pd.DataFrame) -> pd.DataFrame:
+    """WASP2 leaves the counts blank on a contig that the alignments lack. All blank is an error."""
+    counts = rows.columns.intersection(["ref_count", "alt_count", "other_count"])
+    blank = (rows[counts] == "").all(axis=1) & (rows["ref_count"] != "").any()
+    return rows.assign(**{name: rows[name].mask(blank, "0") for name in counts})
+
+
 def read_count_table(path: AnyPath) -> pd.DataFrame:
     """The table's rows, indexed by row number, with every optional column but `region` filled in.
 
@@ -68,7 +82,8 @@ def read_count_table(path: AnyPath) -> pd.DataFrame:
     header = find_header(path, text, _REQUIRED, _ALIASES)
     rows = read_rows(path, text, header)
     # Tables joined with `cat` repeat their header.
-    rows = rows[~rows["pos"].str.lower().isin(_SPELLINGS["pos"])]
+    rows = _fill_uncounted(rows[~rows["pos"].str.lower().isin(_SPELLINGS["pos"])])
+    rows = rows[~rows["chrom"].str.lower().isin(_SUMMARY_ROWS)]
     unplaced = rows["chrom"] == ""
     if unplaced.any():
         raise InputError(f"{path}, row {unplaced.idxmax()}", "chrom is empty", "fill it in")
@@ -81,6 +96,8 @@ def read_count_table(path: AnyPath) -> pd.DataFrame:
     for name in ("ref_count", "alt_count", "other_count"):
         counts = whole_numbers(path, rows[name], name, 0, limits.COUNT) if name in rows else 0
         table[name] = pd.Series(counts, index=rows.index, dtype=np.int32)
-    if "region" in rows:
-        table["region"] = rows["region"]
+    if named := [name for name in _REGION_COLUMNS if name in rows]:
+        table["region"] = rows[named[0]]
+    elif "id" in rows and "parent" in rows:  # Without a parent, an ID is a SNP's.
+        table["region"] = rows["id"]
     return table

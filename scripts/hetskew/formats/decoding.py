@@ -58,4 +58,6 @@ def read_text(path: AnyPath, limit: int, *, head_only: bool = False) -> str:
     text = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
     if "\0" in text:
         raise damaged(path, "it is not text")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    cut_short = head_only and len(raw) == HEAD_BYTES
+    return text.rsplit("\n", 1)[0] if cut_short else text

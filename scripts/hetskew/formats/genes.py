@@ -13,7 +13,9 @@ from hetskew.errors import AnyPath, InputError, damaged
 from hetskew.formats.decoding import read_text, reading
 from hetskew.formats.text import whole_numbers
 
-_FEATURE = re.compile(r"^[^#\t\n][^\t\n]*\t[^\t\n]*\t[^\d\t\n][^\t\n]*\t\d+\t\d+\t", re.MULTILINE)
+_FEATURE = re.compile(
+    r"^##gff-version|^[^#\t\n][^\t\n]*\t[^\t\n]*\t[^\d\t\n][^\t\n]*\t\d+\t\d+\t", re.MULTILINE
+)
 _COLUMNS = ["chrom", "source", "type", "start", "end", "score", "strand", "frame", "attributes"]
 _DEEPEST_NESTING = 20
 
@@ -30,6 +32,7 @@ def _feature_chunks(path: AnyPath) -> Iterator[pd.DataFrame]:
                 stream,
                 sep="\t",
                 names=_COLUMNS,
+                index_col=False,
                 dtype="str",
                 na_filter=False,
                 quoting=csv.QUOTE_NONE,
@@ -59,8 +62,8 @@ def _genes_of(parents: pd.Series, holders: pd.DataFrame) -> pd.Series:
         above = parents.map(parent_of)
         if above.isna().all():
             break
-        parents = above.fillna(parents)
-    named = parents.map(holders["gene"][holders["gene"] != ""]).fillna(parents)
+        parents = above.astype("str").fillna(parents)
+    named = parents.map(holders["gene"][holders["gene"] != ""]).astype("str").fillna(parents)
     return named.map({name: unquote(name) for name in named.unique()})
 
 
@@ -68,10 +71,12 @@ def read_exons(path: AnyPath) -> pd.DataFrame:
     """Exons as `region chrom start end strand`, 0-based and half-open, named by gene."""
     exon_parts, holder_parts = [], []
     for features in _feature_chunks(path):
-        is_exon = features["type"].str.lower() == "exon"
+        is_exon = features["type"].str.strip().str.lower().str.endswith("exon")
         exons, others = features[is_exon], features[~is_exon]
         exon_parts.append(
-            exons[["chrom", "strand"]].assign(
+            exons[[]].assign(
+                chrom=exons["chrom"].str.strip(),
+                strand=exons["strand"].str.strip(),
                 start=whole_numbers(path, exons["start"], "the start", 1, limits.POSITION) - 1,
                 end=whole_numbers(path, exons["end"], "the end", 1, limits.POSITION),
                 region=_attribute(exons, "gene_id"),

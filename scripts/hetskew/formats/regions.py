@@ -12,7 +12,8 @@ from hetskew.formats.genes import is_gene_annotation, read_exons
 from hetskew.formats.text import DELIMITERS, read_cells, split_line, whole_numbers
 
 _NOT_DATA = re.compile(r"\n(?:(?:track|browser)\b|#)[^\n]*")
-_NUMBER = r"[+-]?(?:0|[1-9][0-9]*)(?:[.,][0-9]*)?(?:[eE][+-]?[0-9]+)?|-?[iI]nf|NaN"
+_NUMBER = r"[+-]?(?:(?:0|[1-9][0-9]*)(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|-?[iI]nf"
+_NO_SCORE = ["NA", "NaN", "nan", "#N/A"]
 _BED12_COLUMNS = 12
 
 
@@ -21,7 +22,9 @@ def _first_interval(path: AnyPath, text: str) -> tuple[int, str]:
     for row, line in enumerate(text.split("\n", 1000)[:1000], start=1):
         for delimiter in DELIMITERS:
             fields = split_line(line, delimiter)
-            if len(fields) >= 3 and all(re.match(r"[+-]?\d", field) for field in fields[1:3]):
+            # One coordinate marks a row of cells, so a bad first row is not taken for a title.
+            enough = any if delimiter == "\t" else all
+            if len(fields) >= 3 and enough(re.match(r"[+-]?\d", field) for field in fields[1:3]):
                 return row, delimiter
     raise InputError(
         path,
@@ -37,9 +40,8 @@ def _names(cells: pd.DataFrame, stranded: bool) -> pd.Series:
     names = cells[3].mask(cells[3].isin([".", "*", "+", "-"]), "")
     given = names[names != ""]
     # Only a full BED6 row shows that a number here is a name, such as an Entrez id.
-    is_score = given.str.fullmatch(_NUMBER).all() and not (
-        stranded and given.str.isdecimal().all() and given.nunique() > 1
-    )
+    is_id = stranded and given.str.isdecimal().all() and given.nunique() > 1
+    is_score = not is_id and (given.str.fullmatch(_NUMBER) | given.isin(_NO_SCORE)).all()
     return names.str.slice(0, 0) if is_score else names
 
 
@@ -47,7 +49,9 @@ def _split_blocks(path: AnyPath, intervals: pd.DataFrame, cells: pd.DataFrame) -
     """The exons of BED12 rows."""
     sizes, offsets = (cells[column].str.rstrip(",").str.split(",").explode() for column in (10, 11))
     if not sizes.index.equals(offsets.index):
-        raise InputError(path, "blockSizes and blockStarts differ in length", "mend the BED12 rows")
+        row = (sizes.groupby(level=0).size() != offsets.groupby(level=0).size()).idxmax()
+        cause = "blockSizes and blockStarts differ in length"
+        raise InputError(f"{path}, row {row}", cause, "list a size and a start for each block")
     blocks = intervals.loc[sizes.index]
     start = blocks["start"] + whole_numbers(path, offsets, "blockStarts", 0, limits.POSITION)
     size = whole_numbers(path, sizes, "blockSizes", 0, limits.POSITION)
@@ -55,11 +59,11 @@ def _split_blocks(path: AnyPath, intervals: pd.DataFrame, cells: pd.DataFrame) -
 
 
 def _has_blocks(cells: pd.DataFrame) -> bool:
-    return (
-        cells.shape[1] >= _BED12_COLUMNS
-        and cells[9].str.isdecimal().all()
-        and cells[10].str.fullmatch("[0-9,]+").all()
-        and cells[11].str.fullmatch("0(,[0-9,]*)?").all()
+    """Whether any row is BED12 with several blocks. A single block spans its whole row."""
+    return cells.shape[1] >= _BED12_COLUMNS and bool(
+        (cells[10].str.fullmatch("[0-9]+,[0-9,]+") & cells[11].str.fullmatch("0,[0-9,]+"))[
+            cells[5].isin(["+", "-", "."])
+        ].any()
     )
 
 
@@ -74,6 +78,12 @@ def _read_bed(path: AnyPath) -> pd.DataFrame:
     cells = _bed_cells(path, head_only=False)
     start = whole_numbers(path, cells[1], "the start", 0, limits.POSITION)
     end = whole_numbers(path, cells[2], "the end", 0, limits.POSITION)
+    if 3 in cells and len(cells) > 1 and (cells[3] == (end - start + 1).astype(str)).all():
+        raise InputError(
+            path,
+            "column 4 is end - start + 1, so the starts are 1-based, as in a table from R or MACS",
+            "give a BED or narrowPeak file, whose starts are 0-based",
+        )
     strand = cells.get(5, pd.Series(".", index=cells.index, dtype="str"))
     names = _names(cells, stranded=strand.isin(["+", "-"]).any())
     intervals = pd.DataFrame({"chrom": cells[0], "start": start, "end": end, "strand": strand})
@@ -94,6 +104,9 @@ def read_regions(path: AnyPath) -> pd.DataFrame:
     The rows that share a `region` on one contig make up one region.
     """
     intervals = read_exons(path) if is_gene_annotation(path) else _read_bed(path)
+    unplaced = intervals["chrom"] == ""
+    if unplaced.any():
+        raise InputError(f"{path}, row {unplaced.idxmax()}", "the contig is empty", "fill it in")
     backwards = intervals["end"] < intervals["start"]
     if backwards.any():
         raise InputError(

@@ -13,10 +13,15 @@ from hetskew.formats.store import atomic
 
 
 def _significant(values: Floats, digits: int) -> Floats:
-    with np.errstate(all="ignore"):
-        scale = 10.0 ** (digits - 1 - np.floor(np.log10(np.abs(values))))
-        rounded = np.round(values * scale) / scale
-    return np.where(np.isfinite(rounded), rounded, values) + 0.0
+    """Round by way of decimal text: scaling back by an inexact 1e-50 would leave stray digits."""
+    rounded = values + 0.0
+    ordinary = np.isfinite(values) & (values != 0)
+    power = np.floor(np.log10(np.abs(values[ordinary]))).astype(np.int64) - (digits - 1)
+    half = power // 2  # Two steps, since 10 ** 320 overflows.
+    figures = np.round(values[ordinary] / 10.0**half / 10.0 ** (power - half)).astype(np.int64)
+    parts = (pa.array(part).cast(pa.string()) for part in (figures, power))
+    rounded[ordinary] = pc.binary_join_element_wise(*parts, "e").cast(pa.float64()).to_numpy()
+    return rounded
 
 
 def _as_text(names: pa.Array) -> pa.Array:

@@ -113,13 +113,17 @@ def read_rows(path: AnyPath, text: str, header: Header) -> pd.DataFrame:
 
 _GROUPED = re.compile(r"\d{1,3}(?:(?:[ '\u00a0\u2019\u202f]\d{3})+|([,.])\d{3}(?:\1\d{3})+)")
 _WHOLE = re.compile(r"\+?\d+(?:[.,](?:0|00|0{4,}))?|\d(?:\.\d+)?e\+\d\d")
+_SPREADSHEET_EXPONENT = re.compile(r"\d\.(\d+)E\+(\d\d)")
 
 
 def _respell(cell: str) -> str:
     """Plain digits for `12.0`, `1,234,567` or R's `1e+05`. `1,234` and `1.23E+08` stay in doubt."""
     if _GROUPED.fullmatch(cell):
         return re.sub(r"\D", "", cell)
-    if _WHOLE.fullmatch(cell) and (number := float(cell.replace(",", "."))).is_integer():
+    exponent = _SPREADSHEET_EXPONENT.fullmatch(cell)
+    shows_every_digit = exponent and len(exponent[1]) >= int(exponent[2])
+    is_exact = shows_every_digit or _WHOLE.fullmatch(cell)
+    if is_exact and (number := float(cell.replace(",", "."))).is_integer():
         return str(int(number))
     return cell
 

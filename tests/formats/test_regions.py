@@ -1,0 +1,83 @@
+import gzip
+
+import pandas as pd
+import pytest
+
+from hetskew.coordinates import overlaps, sort_sites
+from hetskew.errors import InputError
+from hetskew.formats.regions import check_regions, read_regions
+
+
+@pytest.fixture
+def bed(tmp_path):
+    def write(*rows):
+        path = tmp_path / "r.bed"
+        path.write_text("".join(row.replace(" ", "\t") + "\n" for row in rows))
+        return path
+
+    return write
+
+
+def test_headers_crlf_gzip_and_unsorted_rows(tmp_path):
+    text = b"browser hide all\r\ntrack name=x\r\n# c\r\nchr2\t5\t9\tb\t0\t-\r\nchr1\t0\t4\ta\t0\t+"
+    path = tmp_path / "r.bed.gz"
+    path.write_bytes(gzip.compress(text))
+    assert read_regions(path).values.tolist() == [["b", "chr2", 5, 9, -1], ["a", "chr1", 0, 4, 1]]
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [("", ""), (".", "."), ("7", "7"), ("1.5", "NA"), (".5", "2e-3"), ("+", "-"),
+     (". 9 . 1.2 3 4", ". 9 . 1.2 3 4"), (". 9 . 1.2 3 4 50", ". 9 . 1.2 3 4 -1")],
+)  # fmt: skip
+def test_unnamed_regions_take_their_span(bed, rest):
+    regions = read_regions(bed(f"1 0 10 {rest[0]}", f"1 20 30 {rest[1]}"))
+    assert list(regions["region"]) == ["1:0-10", "1:20-30"]
+
+
+@pytest.mark.parametrize("names", [["001", "1e5", "NA"], ["7157", "672", "675"]])
+def test_names_stay_text(bed, names):
+    assert list(read_regions(bed(*(f"1 0 9 {name} 0 +" for name in names)))["region"]) == names
+
+
+def test_edges_overlaps_and_contig_spelling(bed):
+    sites = sort_sites(pd.DataFrame({"chrom": "chr1", "pos": [10, 11, 20, 21]}))
+    interval, site = overlaps(sites, read_regions(bed("1 10 20", "1 19 21", "2 0 99")))
+    assert list(zip(interval, sites["pos"][site], strict=True)) == [
+        (0, 11), (0, 20), (1, 20), (1, 21),
+    ]  # fmt: skip
+
+
+BED12 = "1 100 200 a 0 + 100 200 0 2 10,20, 0,80,"
+
+
+def test_bed12_is_its_blocks(bed):
+    regions = read_regions(bed(BED12, "1 300 350 b 0 - 300 350 0 1 50 0"))
+    assert regions[["start", "end"]].values.tolist() == [[100, 110], [180, 200], [300, 350]]
+
+
+def test_twelve_columns_of_counts_are_not_blocks(bed):
+    assert list(read_regions(bed("1 100 200 a 3 1 4 1 5 9 2 0"))["end"]) == [200]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (["1 NA 10", "1 20 30"], "row 1: the start"),
+        (["1 0 10", "1 -5 30"], "row 2: the start"),
+        (["1 0 10", "1 40 30"], "row 2: the region ends before"),
+        (["1 0 10", " 20 30"], "row 2: the contig is empty"),
+        ([BED12, BED12.replace("0,80,", "0")], "row 2: blockSizes"),
+        (["seqnames start end width", "1 1 10 10", "1 21 25 5"], "1-based"),
+        ([], "no row has"),
+    ],
+)
+def test_bad_rows_are_named(bed, rows, message):
+    with pytest.raises(InputError, match=message):
+        read_regions(bed(*rows))
+
+
+def test_the_first_check_does_not_trip_on_a_quote_that_it_cut(bed):
+    path = bed(*[f'1 0 10 "{"x" * 999}"'] * 300)
+    check_regions(path)
+    assert len(read_regions(path)) == 1

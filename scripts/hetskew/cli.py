@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import hetskew
+from hetskew.errors import InputError
 
 _RUN_HELP = """Run the workflow on the study in ./config.yaml, or in --configfile.
 
@@ -48,10 +49,14 @@ def _parser() -> argparse.ArgumentParser:
 def _run(options: list[str]) -> None:
     from snakemake import cli
 
+    from hetskew.study.config import check_config_option
+
     # Later options win, so these are only defaults.
     profile = hetskew.project_root() / "profiles" / "default"
     options = [f"--snakefile={hetskew.snakefile()}", f"--workflow-profile={profile}", *options]
     given, _ = cli.get_argument_parser().parse_known_args(options)
+    for path in given.configfile or ():
+        check_config_option(path)
     is_sized = given.cores or given.jobs or given.profile or given.executor
     cli.main(options if is_sized else ["--cores=all", *options])
 
@@ -85,5 +90,7 @@ def main(argv: list[str] | None = None) -> None:
             print(f"hetskew {version('hetskew')}")
         else:
             parser.error("give a command: run, init or demo")
+    except InputError as error:
+        sys.exit(f"hetskew: {error}")
     except OSError as error:
         sys.exit(f"hetskew: {error.filename}: {error.strerror}.")

@@ -5,8 +5,6 @@ import sys
 from hashlib import sha256
 from pathlib import Path
 
-from snakemake.exceptions import WorkflowError
-
 # In a clone, its own library comes before any installed copy, here and in every job.
 SCRIPTS = Path(str(workflow.current_basedir)).resolve().parents[1] / "scripts"
 if (SCRIPTS / "hetskew").is_dir():
@@ -25,7 +23,8 @@ try:
         as_module=not workflow.modifier.is_main_snakefile(),
     )
 except StudyError as error:
-    raise WorkflowError(str(error)) from None
+    # Snakemake would frame an exception with lines of this file.
+    sys.exit(str(error))
 
 ENV = "../../envs/hetskew.yaml"
 REFERENCE = "intermediate/reference"

@@ -1,5 +1,7 @@
 # What the terminal shows when a run ends.
 
+import atexit
+import sys
 import time
 
 from hetskew.job import problems_since
@@ -8,5 +10,6 @@ STARTED = time.time()
 
 
 onerror:
-    for message in problems_since("logs", STARTED):
-        logger.error(f"\nhetskew: {message}")
+    # At exit, so that the causes stand below Snakemake's own last lines.
+    if messages := problems_since("logs", STARTED):
+        atexit.register(print, "", *messages, sep="\nhetskew: ", file=sys.stderr)

@@ -1,5 +1,6 @@
 """The study's settings."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,32 +15,54 @@ from hetskew.study.schema import conform, properties
 LOCAL_CONFIG = "config.yaml"
 
 
+class _Misread(Exception):
+    """A key's node, the cause and the fix."""
+
+
 class _StrictLoader(yaml.SafeLoader):
-    """Refuses a key given twice, where YAML would quietly keep the last."""
+    """Refuses what YAML would quietly misread: a key given twice, and `010`, which it makes 8."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
-        for key, _ in node.value:
+        for key, value in node.value:
             if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(None, None, f"{key.value} is set twice", key.start_mark)
+                raise _Misread(key, f"{key.value} is set twice", "keep one of the two lines")
+            if value.tag.endswith(":int") and re.fullmatch(r"0\d+", str(value.value)):
+                cause = f"{key.value} is {value.value}, which YAML reads as an octal number"
+                raise _Misread(key, cause, "remove the leading zero")
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
 
 
 def read_config(path: AnyPath) -> dict[str, Any]:
     fix = "write one `key: value` a line, with a space after the colon, and no tabs"
+    text = read_text(path, limits.CONFIG_BYTES)
     try:
-        settings = yaml.load(read_text(path, limits.CONFIG_BYTES), _StrictLoader)
+        settings = yaml.load(text, _StrictLoader)
+    except _Misread as error:
+        key, cause, fix = error.args
+        raise InputError(f"{path}, line {key.start_mark.line + 1}", cause, fix) from error
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{path}{line}", f"it is not valid YAML: {error.problem}", fix) from error
     except (yaml.YAMLError, ValueError) as error:
-        if isinstance(error, InputError):
-            raise
         raise InputError(path, f"it is not valid YAML: {error}", fix) from error
     if not isinstance(settings or {}, dict):
         raise InputError(path, "it does not hold settings", fix)
     return settings or {}
+
+
+def check_config_option(path: AnyPath) -> None:
+    """Snakemake reads a --configfile first, and takes only UTF-8 that holds a setting."""
+    if not Path(path).is_file():
+        raise InputError(path, "there is no such file", "check the path after --configfile")
+    if not read_config(path):
+        raise InputError(path, "it holds no setting", "set `samples` in it, or leave it out")
+    try:
+        Path(path).read_text(encoding="utf-8")
+    except UnicodeDecodeError as error:
+        cause = "Snakemake reads a --configfile only as UTF-8 text, which this is not"
+        raise InputError(path, cause, "save it with the encoding UTF-8") from error
 
 
 def demo_config() -> dict[str, Any]:

@@ -28,7 +28,7 @@ def _share(group: list[Library], column: str, default: Any, owner: str, problems
         problems.add(
             list(stated.values())[1].where,
             f"the rows of {owner} differ in {column}: {listing(stated)}",
-            f"give them the same {column}",
+            f"give them the same {column} or, if they are not one, different names",
         )
     for library in group:
         setattr(library, column, getattr(library, column) or next(iter(stated), default))

@@ -1,6 +1,7 @@
 """Look at each input's presence and header before any job starts."""
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,6 +17,8 @@ from hetskew.study.sheet import Library
 
 Header = TypeVar("Header")
 _OUR_FOLDERS = ("results", "intermediate")
+# Snakemake fills these in, in any input's path, and has no way to escape them.
+_PLACEHOLDER = re.compile(r"\{\s*\w+\s*(,.*)?\}|<\w+>")
 
 
 def check_present(path: str, where: str) -> None:
@@ -41,6 +44,9 @@ def _read_each(
         if path:
             with problems.noted():
                 check_present(path, where)
+                if found := _PLACEHOLDER.search(path):
+                    cause = f"Snakemake would take {found[0]} in {path} for a placeholder"
+                    problems.add(where, cause, "rename it, or give the path of a link to it")
                 headers[path] = reader(path)
     return headers
 

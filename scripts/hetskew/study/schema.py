@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -49,7 +50,7 @@ def _as_meant(value: Any, rules: Mapping[str, Any]) -> Any:
         value = os.fspath(value)
     if isinstance(value, str) and rules.get("format") == "path":
         path = value.strip()
-        return None if path.lower() in _NO_PATH else os.path.normpath(os.path.expanduser(path))
+        return None if path.lower() in _NO_PATH else str(Path(os.path.expanduser(path)))
     if isinstance(value, str) and rules.get("type") != "string":
         value = value.strip().lower()
         value = None if value in _NO_PATH - {"none"} else _TRUTH.get(value, value)

@@ -1,0 +1,149 @@
+import pysam
+import pytest
+
+from hetskew.errors import StudyError
+from hetskew.study.plan import load_study
+from small_files import Read, write_alignments, write_snps
+
+ROWS = [["sample", "counts", "dataset"], ["001", "a.tsv", "NA"], ["1e5", "b.tsv", "NA"]]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("a.tsv", "b.tsv"):
+        (tmp_path / name).write_text("chrom\tpos\tref_count\talt_count\n1\t5\t9\t8\n")
+    write_alignments(tmp_path / "a.bam", [Read("r", 1, "ACGT")], {"chr1": 8})
+    vcf = write_snps(tmp_path / "one.vcf", []).read_text()
+    (tmp_path / "two.vcf").write_text(vcf.replace("\tme", "\tNA12878\t/data/x.bam"))
+    (tmp_path / "none.vcf").write_text(vcf.replace("\tFORMAT\tme", ""))
+    (tmp_path / "s.csv").write_text(table())
+    return tmp_path
+
+
+def table(delimiter=",", end="\n"):
+    return "".join(delimiter.join(row) + end for row in ROWS)
+
+
+def load(sheet=None, encoding="utf-8", **config):
+    with open("s.csv", "wb") as file:
+        file.write((sheet or table()).encode(encoding))
+    return load_study({"samples": "s.csv", **config})
+
+
+def refusal(sheet=None, **config):
+    with pytest.raises(StudyError) as caught:
+        load(sheet, **config)
+    return str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("sheet", "encoding"),
+    [
+        (table("\t"), "utf-8"),
+        (table(";", "\r\n"), "utf-8-sig"),
+        (table("\t", "\r\n"), "utf-16"),
+        (table(" , ", "\n,,\n\n"), "utf-8"),
+        ("My study\n\n" + table().replace("sample,counts", " Sample ,COUNTS"), "utf-8"),
+    ],
+)
+def test_each_form_of_a_sheet_gives_the_same_text_names(sheet, encoding):
+    rows = load(sheet, encoding).samples.values()
+    assert [[row.sample, row.counts, row.dataset] for row in rows] == ROWS[1:]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("001,b.tsv,x", "sample 001 is a duplicate"),
+        ("x,gone.tsv,x", "gone.tsv does not exist"),
+        ("x,..,x", ".. is a folder"),
+        ("x/y,b.tsv,x", "'x/y' cannot be a file name"),
+        ("x,b.tsv,..", "'..' cannot be a file name"),
+        (",b.tsv,x", "sample is empty"),
+        ("x,,x", "neither bam nor counts"),
+        ("x,./a.tsv,NA", "a.tsv is already a replicate"),
+        ("x,b.tsv,na", "the datasets NA, na would share a file name"),
+    ],
+)
+def test_a_bad_row_is_named_with_its_cause(row, cause):
+    said = refusal(f"sample,counts,dataset\n001,a.tsv,NA\n{row}\n")
+    assert "1 problem " in said
+    assert f"s.csv, row 3: {cause}" in said
+
+
+def test_all_problems_are_listed_together():
+    sheet = "sample,bam,strand,datset\na,a.bam,up,x\na,gone.bam,,x\n"
+    said = refusal(sheet, variants="one.vcf", regions="gone.bed", min_cuont=3, fdr=5)
+    assert "7 problems" in said
+    for part in ("`min_count`?", "`dataset`?", "fdr is 5", "'up'", "dupl", "gone.bam", "gone.bed"):
+        assert part in said
+
+
+@pytest.mark.parametrize(
+    ("vcf", "individual", "cause"),
+    [
+        ("none.vcf", "", "samples found: none"),
+        ("two.vcf", "", "no individual is given, and two.vcf has NA12878, /data/x.bam"),
+        ("two.vcf", "NA1287", "NA1287 is unknown: two.vcf has NA12878, /data/x.bam"),
+        ("one.vcf", "you", "you is unknown: one.vcf has me"),
+    ],
+)
+def test_an_unclear_individual_lists_the_samples_found(vcf, individual, cause):
+    assert cause in refusal(f"sample,bam,individual\na,a.bam,{individual}\n", variants=vcf)
+
+
+def test_a_vcfs_only_sample_is_the_individual():
+    assert list(load(variants="one.vcf").individuals) == ["me"]
+
+
+def test_alignments_need_genotypes():
+    assert "set `variants`" in refusal("sample,bam\na,a.bam\n")
+
+
+def test_a_cram_needs_the_reference_key(folder):
+    (folder / "g.fa").write_text(">chr1\nACGTACGT\n")
+    pysam.view("-C", "-T", "g.fa", "-o", "a.cram", "a.bam", catch_stdout=False)
+    sheet = "sample,bam\na,a.cram\n"
+    assert "a.cram: it is a CRAM file, and no `reference`" in refusal(sheet, variants="one.vcf")
+    assert load(sheet, variants="one.vcf", reference="g.fa").samples["a"].bam == "a.cram"
+
+
+@pytest.mark.parametrize("name", ["{sample}", "<results>"])
+def test_a_path_that_snakemake_would_rewrite_is_refused(folder, name):
+    (folder / "a.tsv").rename(f"{name}.tsv")
+    assert f"would take {name} in {name}.tsv" in refusal(f"sample,counts\na,{name}.tsv\n")
+
+
+def test_a_path_through_a_link_names_the_file_that_the_shell_would(folder):
+    (folder / "far/deep").mkdir(parents=True)
+    (folder / "link").symlink_to("far/deep")
+    (folder / "far/a.tsv").write_text((folder / "a.tsv").read_text())
+    path = load("sample,counts\na,link/../a.tsv\n").samples["a"].counts
+    assert (folder / path).samefile(folder / "far/a.tsv")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_settings_are_read_as_meant(folder, encoding):
+    text = "# Zoë\r\nsamples: s.csv\r\nfdr: 1e-3\r\nmin_count: '12'\r\nduplicates: Keep\r\n"
+    (folder / "config.yaml").write_bytes(text.encode(encoding))
+    settings = load_study({}).settings("fdr", "min_count", "duplicates", "seed")
+    assert settings == {"fdr": 0.001, "min_count": 12, "duplicates": "keep", "seed": 1}
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("samples: b.csv", "line 2: samples is set twice"),
+        ("min_count: 010", "line 2: min_count is 010"),
+        ("min_count: 2.5", "min_count is 2.5"),
+        ("fdr: 0,05", "fdr is '0,05'"),
+        ("fdr: .nan", "fdr is nan"),
+        ("min_classes: 11", "min_classes is 11, max_classes is 10"),
+        ("\tseed: 1", "line 2: it is not valid YAML"),
+    ],
+)
+def test_a_bad_setting_is_named(folder, line, cause):
+    (folder / "config.yaml").write_text(f"samples: s.csv\n{line}\n")
+    with pytest.raises(StudyError, match=cause):
+        load_study({})

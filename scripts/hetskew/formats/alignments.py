@@ -46,6 +46,8 @@ class AlignmentHeader:
 
 def read_alignment_header(path: AnyPath) -> AlignmentHeader:
     limits.enforce(path, os.path.getsize(path), limits.ALIGNMENT_BYTES, "bytes")
+    if not os.path.getsize(path):
+        raise damaged(path, "the file is empty")
     pysam.set_verbosity(0)
     try:
         with open(path, "rb") as raw, pysam.AlignmentFile(raw.fileno(), check_sq=False) as reads:
@@ -97,7 +99,11 @@ class ReadsOverSites:
     def _command(self, scratch: Path) -> list[str]:
         bed = pa.table([self.sites["chrom"], self.sites["pos"] - 1, self.sites["pos"]], list("cse"))
         plain = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
-        pyarrow.csv.write_csv(bed, scratch / "sites.bed", plain)
+        try:
+            pyarrow.csv.write_csv(bed, scratch / "sites.bed", plain)
+        except pa.ArrowInvalid as error:
+            cause = "a contig's name holds a quotation mark, which SAM forbids"
+            raise InputError(self.path, cause, "rename the contig") from error
         command = [sys.executable, "-P", str(Path(__file__).with_name("samtools.py")), "view"]
         command += ["-L", str(scratch / "sites.bed"), "--save-counts", str(scratch / "counts")]
         command += ["--keep-tag", "", "-@", str(self.threads if self.threads > 1 else 0)]

@@ -1,5 +1,6 @@
 """The reference genome."""
 
+import codecs
 import os
 import shutil
 from pathlib import Path
@@ -18,7 +19,22 @@ from hetskew.formats.store import atomic
 
 FASTA_NAME = "genome.fa"
 _GZIP, _BGZF_MARK = b"\x1f\x8b", b"BC"
+_MAGIC_BYTES = 14
+_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _WINDOW = 2**20
+
+
+def _is_bgzf(magic: bytes) -> bool:
+    return magic.startswith(_GZIP) and magic.endswith(_BGZF_MARK)
+
+
+def check_bgzf_end(path: AnyPath) -> None:
+    """BGZF that is cut between two blocks unpacks without an error, but lacks its end marker."""
+    with open(path, "rb") as raw:
+        if _is_bgzf(raw.read(_MAGIC_BYTES)):
+            raw.seek(max(0, os.path.getsize(path) - len(_BGZF_END)))
+            if raw.read() != _BGZF_END:
+                raise damaged(path, "BGZF's end marker is missing")
 
 
 def check_fasta(path: AnyPath) -> None:
@@ -29,20 +45,23 @@ def check_fasta(path: AnyPath) -> None:
 def index_reference(path: AnyPath, folder: AnyPath) -> None:
     """Index the genome in a folder of our own, since the user's may be read-only."""
     with reading(path), open(path, "rb") as raw:
-        magic = raw.read(14)
+        magic = raw.read(_MAGIC_BYTES)
+    check_bgzf_end(path)
     with atomic(folder) as partial:
         partial.mkdir()
         genome = partial / FASTA_NAME
-        if magic.startswith(_GZIP) and not magic.endswith(_BGZF_MARK):
-            # htslib cannot seek in plain gzip.
+        if magic.startswith((_GZIP, codecs.BOM_UTF8)) and not _is_bgzf(magic):
+            # htslib cannot seek in plain gzip, nor skip a BOM.
             with reading(path), xopen(path, "rb") as packed, open(genome, "wb") as unpacked:
+                unpacked.write(packed.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8))
                 shutil.copyfileobj(packed, unpacked)
         else:
             genome.symlink_to(os.path.abspath(path))
         try:
             pysam.faidx(str(genome.absolute()))
         except pysam.SamtoolsError as error:
-            raise damaged(path, "a sequence's lines must all be of one length") from error
+            detail = "it must unpack, and a sequence's lines must all be of one length"
+            raise damaged(path, detail) from error
 
 
 def open_reference(folder: AnyPath) -> pysam.FastaFile:

@@ -1,18 +1,24 @@
 """One individual's genotypes from a VCF or BCF."""
 
 import os
+import re
+import sys
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 
 import pandas as pd
 import pysam
+from xopen import xopen
 
 from hetskew import limits
 from hetskew.coordinates import sort_sites
 from hetskew.errors import AnyPath, InputError, damaged, listing
+from hetskew.formats.decoding import reading
+from hetskew.formats.fasta import check_bgzf_end
 from hetskew.formats.store import load_table, save_tables
 
 BASES = frozenset("ACGT")
@@ -28,6 +34,10 @@ REASONS = (
     "not_a_snp",
     "same_position",
 )
+_COLUMNS = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO"]
+_FIRST_SAMPLE = 9
+_MOST_FIRST_LINE = 2**20
+_MOST_DIGITS = 20
 
 
 @dataclass(frozen=True)
@@ -58,46 +68,94 @@ class Genotypes:
         return cls(source["path"][0], sites, tally, dict(contigs.to_numpy().tolist()))
 
 
-@contextmanager
-def _open(path: AnyPath) -> Iterator[pysam.VariantFile]:
-    limits.enforce(path, os.path.getsize(path), limits.VCF_BYTES, "bytes")
+def _bcf_lines(path: AnyPath, individual: str) -> Iterator[str]:
     pysam.set_verbosity(0)
     pysam.set_encoding_error_handler("replace")
     try:
-        # Given a name, pysam insists on seeking, which plain gzip cannot do.
         with open(path, "rb") as raw, pysam.VariantFile(raw.fileno()) as variants:
-            yield variants
-    except InputError:
-        raise
+            # htslib takes samples as a list in which commas, ^ and - have a meaning.
+            if individual in variants.header.samples and re.fullmatch(r"\w[^,]*", individual):
+                variants.subset_samples([individual])
+            yield from str(variants.header).split("\n")
+            yield from map(str, variants)
     except (OSError, ValueError, TypeError) as error:
-        raise damaged(path, f"as VCF or BCF: {error.__context__ or error}") from error
+        raise damaged(path, f"as BCF: {error.__context__ or error}") from error
 
 
-def _header(variants: pysam.VariantFile) -> VariantHeader:
-    contigs = variants.header.contigs
-    lengths = {str(name): contigs[name].length or 0 for name in contigs}
-    return VariantHeader(list(variants.header.samples), lengths)
+def _lines(path: AnyPath, individual: str = "") -> Generator[str, None, None]:
+    """The file as VCF text. htslib's own VCF parser stops at a blank line, yet takes short rows."""
+    with reading(path), open(path, "rb") as raw:
+        limits.enforce(path, os.path.getsize(path), limits.VCF_BYTES, "bytes")
+        check_bgzf_end(path)
+        with xopen(raw, "rt", threads=0, encoding="utf-8-sig", errors="replace") as text:
+            first = text.readline(_MOST_FIRST_LINE)
+            is_bcf = first.startswith("BCF\2")
+            if not is_bcf and not first.lstrip().startswith("#"):
+                raise damaged(path, "it starts as neither VCF nor BCF")
+            lines = _bcf_lines(path, individual) if is_bcf else chain([first], text)
+            yield from (line.rstrip("\n") for line in lines if line.strip())
+
+
+def _header(path: AnyPath, lines: Iterator[str]) -> VariantHeader:
+    lengths = {}
+    for line in lines:
+        if line.startswith("##"):
+            if line.startswith("##contig=<"):
+                keys = dict(re.findall(r'(\w+)=("[^"]*"|[^,<>\s]+)', line))
+                length = keys.get("length", "")
+                lengths[keys.get("ID", "")] = int(length) if length.isdecimal() else 0
+            continue
+        names = line.rstrip().split("\t")
+        if names[: len(_COLUMNS)] != _COLUMNS:
+            break
+        samples = names[_FIRST_SAMPLE:]
+        if repeated := [name for name, times in Counter(samples).items() if times > 1]:
+            raise InputError(path, f"it repeats the sample {listing(repeated)}", "rename one")
+        return VariantHeader(samples, lengths)
+    raise damaged(path, f"a VCF's header ends with {' '.join(_COLUMNS)}, separated by tabs")
 
 
 def read_variant_header(path: AnyPath) -> VariantHeader:
-    with _open(path) as variants:
-        return _header(variants)
+    with closing(_lines(path)) as lines:
+        return _header(path, lines)
+
+
+def _records(
+    path: AnyPath, lines: Iterator[str], samples: list[str], individual: str
+) -> Iterator[tuple[list[str], dict[str, str]]]:
+    """Each record's columns, and the individual's values by key."""
+    if individual not in samples:
+        cause = f"it has no sample {individual} (samples found: {listing(samples)})"
+        raise InputError(path, cause, "set `individual` to one of the VCF's samples")
+    column, width = _FIRST_SAMPLE + samples.index(individual), _FIRST_SAMPLE + len(samples)
+    for number, line in enumerate(lines, 1):
+        found = line.count("\t") + 1
+        if found < width or (found > width and line.rstrip().count("\t") >= width):
+            raise damaged(path, f"record {number:,} has {found} columns, and the header {width}")
+        fields = line.split("\t", column + 1)
+        if not fields[1].isdecimal() or len(fields[1]) > _MOST_DIGITS:
+            raise damaged(path, f"record {number:,} has {fields[1][:20]!r} as its POS")
+        limits.enforce(path, int(fields[1]), limits.POSITION, "bases in a contig")
+        yield (
+            fields,
+            dict(zip(fields[8].split(":"), fields[column].strip().split(":"), strict=False)),
+        )
 
 
 @lru_cache(maxsize=4096)
-def _genotype(call: str) -> tuple[str, int, str]:
-    """A GT value's fate, its ALT allele's index, and its form with that allele written as 1."""
+def _genotype(call: str) -> tuple[str, tuple[int, ...], str]:
+    """A GT value's fate, a heterozygote's ALT indices, and its form with ALT written as 1."""
     alleles = call.lstrip("|/").replace("|", "/").split("/")
     if not all(allele.isdecimal() for allele in alleles):
-        return "missing_genotype", 0, ""
+        return "missing_genotype", (), ""
     if len(alleles) != 2:
-        return "haploid_or_polyploid", 0, ""
+        return "haploid_or_polyploid", (), ""
     first, second = map(int, alleles)
     if first == second:
-        return "homozygous", 0, ""
+        return "homozygous", (), ""
     if first and second:
-        return "two_alt_alleles", 0, ""
-    return USED, first or second, "0/1" if "/" in call else "1|0" if first else "0|1"
+        return "two_alt_alleles", (first, second), ""
+    return USED, (first or second,), "0/1" if "/" in call else "1|0" if first else "0|1"
 
 
 def _snp(ref: str, alt: str) -> tuple[str, int]:
@@ -111,36 +169,47 @@ def _snp(ref: str, alt: str) -> tuple[str, int]:
     return "not_a_snp", 0
 
 
+def _claimed(ref: str, alt: str) -> set[int]:
+    """The offsets of the bases that an allele changes or deletes, and of an indel's first base."""
+    if not alt.isalpha():
+        return {0}
+    if len(ref) == len(alt):
+        return {offset for offset, base in enumerate(ref) if base != alt[offset]}
+    # Aligners put an indel as far left as it can go, so the shared end is set aside first.
+    while len(ref) > 1 and len(alt) > 1 and ref[-1] == alt[-1]:
+        ref, alt = ref[:-1], alt[:-1]
+    return set(range(len(ref)))
+
+
 def read_genotypes(path: AnyPath, individual: str) -> Genotypes:
     """The individual's heterozygous SNPs, with an account of every other record."""
     tally: Counter[str] = Counter()
     rows = []
     crowded: Counter[tuple[str, int]] = Counter()
-    with _open(path) as variants:
-        variants.subset_samples([individual])
-        for record in variants:
-            fields = str(record).rstrip("\n").split("\t")
+    with closing(_lines(path, individual)) as lines:
+        header = _header(path, lines)
+        for fields, sample in _records(path, lines, header.samples, individual):
+            header.lengths.setdefault(fields[0], 0)
+            fate, indices, genotype = _genotype(sample.get("GT", "."))
             if fields[6] not in ("PASS", "."):
-                tally["failed_filter"] += 1
-                continue
-            sample = dict(zip(fields[-2].split(":"), fields[-1].split(":"), strict=False))
-            fate, index, genotype = _genotype(sample.get("GT", "."))
-            if fate != USED:
-                tally[fate] += 1
-                continue
-            ref, *alts = f"{fields[3]},{fields[4]}".upper().split(",")
-            if index > len(alts):
-                tally["missing_genotype"] += 1
-                continue
-            alt = alts[index - 1]
-            fate, offset = _snp(ref, alt)
-            chrom, pos = fields[0], int(fields[1]) + offset
-            crowded[chrom, pos] += 1
+                fate = "failed_filter"
+            elif indices:
+                chrom, pos = sys.intern(fields[0]), int(fields[1])
+                ref, *alts = f"{fields[3]},{fields[4]}".upper().split(",")
+                if max(indices) > len(alts):
+                    tally["missing_genotype"] += 1
+                    continue
+                called = [alts[index - 1] for index in indices]
+                for offset in {offset for alt in called for offset in _claimed(ref, alt)}:
+                    crowded[chrom, pos + offset] += 1
+                if fate == USED:
+                    # Position 0 is a telomere, which has no base.
+                    fate, offset = _snp(ref, called[0]) if pos else ("not_a_snp", 0)
+                if fate == USED:
+                    bases = ref[offset], called[0][offset]
+                    rows.append((chrom, pos + offset, *bases, genotype, sample.get("PS") or "."))
+                    limits.enforce(path, len(rows), limits.VARIANTS, "heterozygous SNPs")
             tally[fate] += 1
-            if fate == USED:
-                rows.append((chrom, pos, ref[offset], alt[offset], genotype, sample.get("PS", ".")))
-                limits.enforce(path, len(rows), limits.VARIANTS, "heterozygous SNPs")
-        lengths = _header(variants).lengths
     alone = [row for row in rows if crowded[row[:2]] == 1]
     tally.update({USED: len(alone) - len(rows), "same_position": len(rows) - len(alone)})
     if not alone:
@@ -153,4 +222,4 @@ def read_genotypes(path: AnyPath, individual: str) -> Genotypes:
     sites = pd.DataFrame(alone, columns=["chrom", "pos", "ref", "alt", "GT", "phase_set"])
     sites = sites.astype(dict.fromkeys(["ref", "alt", "GT", "phase_set"], "category"))
     counts = pd.DataFrame({"reason": REASONS, "records": [tally[fate] for fate in REASONS]})
-    return Genotypes(str(path), sort_sites(sites), counts, lengths)
+    return Genotypes(str(path), sort_sites(sites), counts, header.lengths)

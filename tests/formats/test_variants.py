@@ -1,0 +1,197 @@
+import codecs
+import gzip
+
+import pysam
+import pysam.bcftools
+import pytest
+
+from hetskew.errors import InputError
+from hetskew.formats.variants import Genotypes, read_genotypes, read_variant_header
+
+COLUMNS = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT"
+DECLARED = (
+    "##contig=<ID=1,length=900000>\n"
+    '##FILTER=<ID=q10,Description="">\n'
+    '##FORMAT=<ID=GT,Number=1,Type=String,Description="">\n'
+    '##FORMAT=<ID=PS,Number=1,Type=Integer,Description="">\n'
+)
+# Each record as POS REF ALT FILTER GT, and its fate.
+RECORDS = {
+    "10 A C PASS 0/1": "used",
+    "20 A C . 1|0": "used",
+    "30 A C,G PASS 0|2": "used",
+    "40 a t PASS 1/0": "used",
+    "50 CAT C,CGT PASS 0/2": "used",
+    "60 A C q10 0/1": "failed_filter",
+    "70 A C PASS 0/0": "homozygous",
+    "80 A C PASS 1|1": "homozygous",
+    "90 A C PASS ./.": "missing_genotype",
+    "100 A C PASS ./1": "missing_genotype",
+    "110 A C PASS 1": "haploid_or_polyploid",
+    "120 A C PASS 0/0/1": "haploid_or_polyploid",
+    "130 A C,G PASS 1/2": "two_alt_alleles",
+    "140 A * PASS 0/1": "symbolic_allele",
+    "150 A <DEL> PASS 0/1": "symbolic_allele",
+    "160 A AT PASS 0/1": "not_a_snp",
+    "170 AT CG PASS 0/1": "not_a_snp",
+    "180 N A PASS 0/1": "not_a_snp",
+    "190 A C PASS 0/1": "same_position",
+    "190 A G PASS 0/1": "same_position",
+}
+SITES = [
+    [10, "A", "C", "0/1"],
+    [20, "A", "C", "1|0"],
+    [30, "A", "G", "0|1"],
+    [40, "A", "T", "0/1"],
+    [51, "A", "G", "0/1"],
+]
+
+
+def vcf(records=RECORDS, header=DECLARED, samples=("me",), keys="GT"):
+    lines = [f"##fileformat=VCFv4.2\n{header}" + "\t".join([COLUMNS, *samples])]
+    for pos, ref, alt, verdict, *calls in map(str.split, records):
+        lines.append("\t".join(["1", pos, ".", ref, alt, ".", verdict, ".", keys, *calls]))
+    return "\n".join([*lines, ""]).encode()
+
+
+def packed(folder, text, form):
+    plain, path = folder / "plain.vcf", folder / "calls"
+    plain.write_bytes(text)
+    if form == "bgzf":
+        pysam.tabix_compress(str(plain), str(path), force=True)
+    elif form == "bcf":
+        pysam.bcftools.view("-Ob", "-o", str(path), str(plain), catch_stdout=False)
+    else:
+        path.write_bytes(gzip.compress(text) if form == "gzip" else text)
+    plain.unlink()
+    return path
+
+
+def read(folder, text, form="plain", individual="me"):
+    return read_genotypes(packed(folder, text, form), individual)
+
+
+def sites(genotypes):
+    return genotypes.sites[["pos", "ref", "alt", "GT"]].values.tolist()
+
+
+def assert_right(genotypes):
+    assert sites(genotypes) == SITES
+    fates = [fate for fate, number in genotypes.tally.values.tolist() for _ in range(number)]
+    assert sorted(fates) == sorted(RECORDS.values())
+
+
+@pytest.mark.parametrize("form", ["plain", "gzip", "bgzf", "bcf"])
+def test_every_record_has_its_fate_in_every_form(tmp_path, form):
+    genotypes = read(tmp_path, vcf(), form)
+    assert [path.name for path in tmp_path.iterdir()] == ["calls"]
+    genotypes.save(tmp_path / "saved")
+    for copy in genotypes, Genotypes.load(tmp_path / "saved"):
+        assert_right(copy)
+        assert copy.lengths == {"1": 900_000}
+
+
+AS_SAVED = {
+    "undeclared": vcf(header=""),
+    "crlf": vcf().replace(b"\n", b"\r\n"),
+    "bom": codecs.BOM_UTF8 + vcf(),
+    "blank lines": vcf() + b"\n\n",
+    "blank crlf lines": (vcf() + b"\n").replace(b"\n", b"\r\n"),
+    "blank line inside": vcf().replace(b"\n1\t20\t", b"\n\n1\t20\t"),
+    "no final newline": vcf().rstrip(),
+    "unsorted": vcf(sorted(RECORDS, key=lambda record: record[::-1])),
+    "latin-1": vcf().replace(b".\tGT", b"NOTE=caf\xe9\tGT"),
+}
+
+
+@pytest.mark.parametrize("form", ["plain", "gzip", "bgzf"])
+@pytest.mark.parametrize("name", AS_SAVED)
+def test_a_file_as_users_save_it_reads_like_a_clean_one(tmp_path, name, form):
+    assert_right(read(tmp_path, AS_SAVED[name], form))
+
+
+@pytest.mark.parametrize("form", ["plain", "bcf"])
+def test_each_individual_gets_their_own_column(tmp_path, form):
+    names = ["a b", "Zoë", "x,y", "^z", "-", "001"]
+    calls = [["0/1" if other == name else "0/0" for other in names] for name in names]
+    records = [f"{row + 1} A C . {' '.join(call)}" for row, call in enumerate(calls)]
+    path = packed(tmp_path, vcf(records, samples=names), form)
+    assert read_variant_header(path).samples == names
+    for row, name in enumerate(names):
+        assert sites(read_genotypes(path, name)) == [[row + 1, "A", "C", "0/1"]]
+
+
+def test_an_unknown_individual_is_told_the_samples(tmp_path):
+    with pytest.raises(InputError, match=r"no sample.*you.*me"):
+        read(tmp_path, vcf(), individual="you")
+
+
+@pytest.mark.parametrize(("header", "form"), [(DECLARED, "bcf"), (DECLARED, "plain"), ("", "gzip")])
+def test_phase_sets_are_kept(tmp_path, header, form):
+    records = ["1 A C . 0|1:1", "2 A C . 1|0:1", "3 A C . 0|1:123456789", "4 A C . 0|1"]
+    genotypes = read(tmp_path, vcf(records, header, keys="GT:PS"), form)
+    assert genotypes.sites["phase_set"].tolist() == ["1", "1", "123456789", "."]
+
+
+def test_a_gvcf_gives_its_snps(tmp_path):
+    records = ["1 A <NON_REF> . 0/0", "9 A C,<NON_REF> . 0/1", "12 A C,<*> . 0/2", "13 A . . 0/0"]
+    text = vcf(records).replace(b".\tGT\t0/0", b"END=8\tGT\t0/0", 1)
+    assert sites(read(tmp_path, text)) == [[9, "A", "C", "0/1"]]
+
+
+@pytest.mark.parametrize(
+    ("records", "used"),
+    [
+        (["5 A C . 0/1", "5 A G . 0/0"], True),
+        (["5 A C,* . 0/1"], True),
+        (["5 A C . 0/1", "5 A * . 0/0"], True),
+        (["5 A C . 0/1", "5 A G q10 0/1"], True),
+        (["5 A C . 1/0", "5 A G . 0/1"], False),
+        (["5 A C . 1/0", "5 A * . 0/1"], False),
+        (["4 TA T . 0/1", "5 A C,* . 1/2"], False),
+        (["5 A C . 0/1", "5 A AT . 0/1"], False),
+        (["5 A C . 0/1", "5 A G,T . 1/2"], False),
+        (["4 TAG T . 1|0", "5 A C . 0|1"], False),
+        (["5 A C . 0|1", "3 GTA GTC,G . 0|2"], False),
+        (["2 GGT G . 1|0", "5 A C . 0|1"], True),
+        (["4 TAG T . 0|0", "5 A C . 0|1"], True),
+        (["4 TAG TAGAG . 1|0", "5 A C . 0|1"], True),
+        (["4 TAGAG TAG . 1|0", "5 A C . 0|1"], False),
+        (["2 TAGAG TAG . 1|0", "5 A C . 0|1"], True),
+    ],
+)
+def test_a_snp_is_used_only_if_no_other_record_claims_its_base(tmp_path, records, used):
+    genotypes = read(tmp_path, vcf([*records, "99 A C . 0/1"]))
+    assert genotypes.sites["pos"].tolist() == [5] * used + [99]
+    assert genotypes.tally["records"].sum() == len(records) + 1
+
+
+@pytest.mark.parametrize("columns", range(1, 11))
+@pytest.mark.parametrize("individual", ["me", "you"])
+def test_a_row_with_missing_columns_is_refused(tmp_path, columns, individual):
+    lines = vcf(["1 A C . 0/1 0/1", "2 A C . 0/1 0/1"], samples=["me", "you"]).splitlines()
+    lines[-1] = b"\t".join(lines[-1].split(b"\t")[:columns])
+    with pytest.raises(InputError, match=r"calls.*column"):
+        read(tmp_path, b"\n".join(lines), individual=individual)
+
+
+@pytest.mark.parametrize("form", ["gzip", "bgzf", "bcf"])
+def test_a_truncated_file_gives_no_partial_result(tmp_path, form):
+    path = packed(tmp_path, vcf(f"{pos} A C . 0/1" for pos in range(1, 6000)), form)
+    whole = path.read_bytes()
+    # 28 bytes are BGZF's end marker: without it, a file stops cleanly after a block.
+    for size in 0, 10, 100, len(whole) // 2, len(whole) - 28, len(whole) - 4:
+        path.write_bytes(whole[:size])
+        with pytest.raises(InputError, match=r"calls.*truncated"):
+            read_genotypes(path, "me")
+
+
+def test_no_heterozygous_snp_is_explained(tmp_path):
+    with pytest.raises(InputError, match="1 failed_filter, 1 homozygous"):
+        read(tmp_path, vcf(["1 A C q10 0/1", "2 A C . 1/1"]))
+
+
+@pytest.mark.parametrize("pos", ["-1", "1e5", "9" * 15])
+def test_an_impossible_position_is_refused(tmp_path, pos):
+    with pytest.raises(InputError, match=r"POS|bases in a contig"):
+        read(tmp_path, vcf([f"{pos} A C . 0/1"]))

@@ -10,6 +10,7 @@ dependencies:
       - numpy==2.4.6
       - pandas==3.1.2
       - pyarrow==27.0.0
+      - pybwa==2.3.2
       - pysam==0.24.1
       - python-calamine==0.12.0
       - scipy==1.17.1

@@ -1,0 +1,1 @@
+"""Mapping bias: whether reads of both alleles would be placed alike."""

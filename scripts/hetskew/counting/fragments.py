@@ -1,9 +1,19 @@
 """From reads to fragments: mates count once, and so may duplicates."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 import pandas as pd
 
 from hetskew.arrays import Bools, Ints, starts_run
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """The ids of the fragments that a mapping-bias filter removes, and of those it cannot test."""
+
+    removed: Ints = field(default_factory=lambda: np.empty(0, np.uint64))
+    untested: Ints = field(default_factory=lambda: np.empty(0, np.uint64))
 
 
 def separate_single_reads(fragment: Ints, paired: Bools) -> Ints:

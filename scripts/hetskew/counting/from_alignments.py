@@ -1,16 +1,33 @@
 """Count a library's alleles from its alignments."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
-from hetskew.arrays import Ints
+from hetskew.arrays import Ints, starts_run
+from hetskew.bias.tags import judge_tags, no_tags
 from hetskew.coordinates import match_builds, no_common_contig
-from hetskew.counting.fragments import merge_mates, position_duplicates, separate_single_reads
-from hetskew.counting.library import COUNT_COLUMNS, OTHER, CountedLibrary, count_alleles
+from hetskew.counting.fragments import (
+    Verdicts,
+    merge_mates,
+    position_duplicates,
+    separate_single_reads,
+)
+from hetskew.counting.library import (
+    COUNT_COLUMNS,
+    OTHER,
+    CountedLibrary,
+    count_alleles,
+    make_profile,
+)
 from hetskew.counting.reads import AlleleReader, Fate, ReadFilters
 from hetskew.errors import AnyPath, InputError
 from hetskew.formats.alignments import ReadsOverSites, read_alignment_header
 from hetskew.formats.variants import Genotypes
+
+if TYPE_CHECKING:
+    from hetskew.bias.aligners import Aligner
 
 _LEAST_SHARED_GENOME = 0.1
 _READS_TO_JUDGE = 200
@@ -48,11 +65,17 @@ def _columns(parts: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
     return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
 
 
-def _observe(batches: ReadsOverSites, reader: AlleleReader, seed: int) -> pd.DataFrame:
-    """One row for each fragment and site. The reader's tally is completed on the way."""
+def _observe(
+    batches: ReadsOverSites, reader: AlleleReader, seed: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """One row for each fragment and site, and the `fragment wasp` of the reads behind them.
+
+    The reader's tally is completed on the way.
+    """
     parts = [reader.read(batch) for batch in batches]
     if not parts:
-        return pd.DataFrame({name: np.empty(0, kind) for name, kind in _NO_OBSERVATIONS.items()})
+        nothing = pd.DataFrame({name: np.empty(0, kind) for name, kind in _NO_OBSERVATIONS.items()})
+        return nothing, nothing[["fragment"]].assign(wasp=np.int8(0))
     reads, alleles = (_columns(list(side)) for side in zip(*parts, strict=True))
     reads["fragment"] = separate_single_reads(reads["fragment"], reads["paired"])
     fate = np.full(len(reads["fragment"]), Fate.mates_disagree, np.int8)
@@ -67,7 +90,17 @@ def _observe(batches: ReadsOverSites, reader: AlleleReader, seed: int) -> pd.Dat
     reader.tally += np.bincount(fate, minlength=len(Fate))
     read, allele = read[rows], np.minimum(allele[rows], OTHER)
     columns = reads["fragment"][read], site[rows], allele, reads["reverse"][read]
-    return pd.DataFrame(dict(zip(_NO_OBSERVATIONS, columns, strict=True)), copy=False)
+    counted = {name: reads[name][fate == Fate.counted] for name in ("fragment", "wasp")}
+    observations = dict(zip(_NO_OBSERVATIONS, columns, strict=True))
+    return pd.DataFrame(observations, copy=False), pd.DataFrame(counted, copy=False)
+
+
+def _site_and_allele(observations: pd.DataFrame) -> tuple[Ints, Ints]:
+    return observations["site"].to_numpy(), observations["allele"].to_numpy()
+
+
+def _distinct(ids: Ints) -> int:
+    return int(starts_run(np.sort(ids)).sum())
 
 
 def _check_something_counted(path: AnyPath, tally: Ints) -> None:
@@ -98,10 +131,16 @@ def count_alignments(
     filters: ReadFilters,
     *,
     reference: AnyPath | None = None,
+    mapping_bias: str = "none",
+    aligner: "Aligner | None" = None,
     seed: int = 1,
     threads: int = 1,
 ) -> CountedLibrary:
-    """Count each fragment once at each heterozygous SNP that it covers."""
+    """Count each fragment once at each heterozygous SNP that it covers.
+
+    `mapping_bias` is the fragment filter: `tags`, `remap` (which needs `reference` and
+    `aligner`), `none`, or `auto` for `tags` wherever the reads carry them.
+    """
     sites = genotypes.sites
     header = read_alignment_header(path)
     names = _shared_contigs(path, header.lengths, genotypes)
@@ -109,19 +148,42 @@ def count_alignments(
     wanted = sites.loc[sites["chrom"].isin(list(names)), ["chrom", "pos"]]
     wanted["chrom"] = wanted["chrom"].cat.remove_unused_categories().cat.rename_categories(names)
 
-    batches = ReadsOverSites(path, wanted, reference if header.is_cram else None, threads)
+    cram_reference = reference if header.is_cram else None
+    tags = mapping_bias in ("auto", "tags")
+    batches = ReadsOverSites(path, wanted, cram_reference, threads, tags=tags)
     reader = AlleleReader(sites, codes, filters)
-    observations = _observe(batches, reader, seed)
+    observations, reads = _observe(batches, reader, seed)
     tally = reader.tally
     tally[Fate.away_from_snps] = batches.records - tally.sum()
     _check_something_counted(path, tally)
 
-    site = observations["site"].to_numpy()
-    counts = count_alleles(site, observations["allele"].to_numpy(), len(sites))
+    before = count_alleles(*_site_and_allele(observations), len(sites))
+    _check_alleles_match(path, genotypes.path, before[before.any(axis=1)])
+
+    fragment = reads["fragment"].to_numpy()
+    fragment_filter, verdicts = "none", Verdicts()
+    if reader.saw_tags:
+        fragment_filter, verdicts = "tags", judge_tags(fragment, reads["wasp"].to_numpy())
+    elif mapping_bias == "tags" and len(reads):
+        raise no_tags(path)
+    removed = reads["fragment"].isin(verdicts.removed).to_numpy()
+    tally[Fate.mapping_bias] = removed.sum()
+    tally[Fate.counted] -= removed.sum()
+    observations = observations[~observations["fragment"].isin(verdicts.removed)]
+    profile = make_profile(
+        before,
+        read_length=reader.read_length(),
+        fragment_filter=fragment_filter,
+        fragments=_distinct(fragment),
+        removed=_distinct(fragment[removed]),
+        untested=_distinct(verdicts.untested),
+    )
+
+    site, allele = _site_and_allele(observations)
+    counts = count_alleles(site, allele, len(sites))
     covered = counts.any(axis=1)
-    _check_alleles_match(path, genotypes.path, counts[covered])
-    observations["site"] = (np.cumsum(covered, dtype=np.int32) - 1)[site]
+    observations = observations.assign(site=(np.cumsum(covered, dtype=np.int32) - 1)[site])
     table = sites[covered].reset_index(drop=True)
     table[COUNT_COLUMNS] = counts[covered]
     fates = pd.DataFrame({"reason": [fate.name for fate in Fate], "reads": tally})
-    return CountedLibrary(table, fates, observations)
+    return CountedLibrary(table, fates, profile, observations.reset_index(drop=True))

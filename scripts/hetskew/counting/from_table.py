@@ -5,7 +5,7 @@ import pandas as pd
 
 from hetskew.arrays import Bools, starts_run
 from hetskew.coordinates import locate, match_builds, site_keys, sort_sites, unify_contigs
-from hetskew.counting.library import COUNT_COLUMNS, CountedLibrary
+from hetskew.counting.library import COUNT_COLUMNS, CountedLibrary, make_profile
 from hetskew.errors import AnyPath, InputError
 from hetskew.formats.count_tables import NOT_HETEROZYGOUS, UNKNOWN, read_count_table
 from hetskew.formats.variants import BASES, Genotypes
@@ -97,4 +97,5 @@ def import_counts(path: AnyPath, genotypes: Genotypes | None = None) -> CountedL
     rows.tally["used"] = len(rows.table)
     counts = rows.table[["chrom", "pos", "ref", "alt", "GT", "phase_set", *COUNT_COLUMNS]]
     tally = pd.DataFrame(rows.tally.items(), columns=["reason", "rows"])
-    return CountedLibrary(counts.reset_index(drop=True), tally, regions=regions)
+    profile = make_profile(counts[COUNT_COLUMNS].to_numpy())
+    return CountedLibrary(counts.reset_index(drop=True), tally, profile, regions=regions)

@@ -20,17 +20,41 @@ class CountedLibrary:
 
     counts: a site table of the SNPs with a read: `ref alt GT phase_set` and the three counts.
     tally: the reads, or a count table's rows, by what became of them.
+    profile: one row, as `make_profile` gives it.
     observations: for alignments, `fragment site allele reverse`; `site` is a row of `counts`.
     regions: for a count table that names regions, intervals as `read_regions` gives them.
     """
 
     counts: pd.DataFrame
     tally: pd.DataFrame
+    profile: pd.DataFrame
     observations: pd.DataFrame | None = None
     regions: pd.DataFrame | None = None
 
     def save(self, path: AnyPath) -> None:
         save_tables(path, **vars(self))
+
+
+def make_profile(
+    before: Ints,
+    *,
+    read_length: int = 0,
+    fragment_filter: str = "none",
+    fragments: int = 0,
+    removed: int = 0,
+    untested: int = 0,
+) -> pd.DataFrame:
+    """A library's read length and what its fragment filter did to the counts `before`."""
+    row = {
+        "read_length": read_length,
+        "fragment_filter": fragment_filter,
+        "fragments": fragments,
+        "fragments_removed": removed,
+        "fragments_untested": untested,
+        "ref_before": int(before[:, REF].sum()),
+        "alt_before": int(before[:, ALT].sum()),
+    }
+    return pd.DataFrame([row])
 
 
 def count_alleles(site: Ints, allele: Ints, sites: int) -> Ints:

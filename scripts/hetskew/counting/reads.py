@@ -1,5 +1,6 @@
 """The read filters, and the allele that each read shows at each site."""
 
+from collections import Counter
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -13,6 +14,7 @@ from hetskew.arrays import Bools, Ints, starts_run
 from hetskew.coordinates import position_keys, site_keys
 from hetskew.counting.cigar import Cigars
 from hetskew.counting.library import ALT, REF
+from hetskew.formats.alignments import NO_TAG
 
 _PHRED_OFFSET = 33
 _ABSENT = ord("*")
@@ -32,7 +34,8 @@ class Fate(IntEnum):
     no_base_at_snp = 8
     low_base_quality = 9
     mates_disagree = 10
-    counted = 11
+    mapping_bias = 11
+    counted = 12
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,15 @@ class AlleleReader:
         )
         self.contigs, self.filters = contigs, filters
         self.tally = np.zeros(len(Fate), np.int64)
+        self.lengths: Counter[int] = Counter()
+        self.saw_tags = False
+
+    def read_length(self) -> int:
+        """The median length of the reads that showed an allele."""
+        if not self.lengths:
+            return 0
+        lengths, reads = zip(*self.lengths.items(), strict=True)
+        return int(np.quantile(lengths, 0.5, weights=reads, method="inverted_cdf"))
 
     def read(self, batch: pa.RecordBatch) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
         """Columns of the reads that show an allele, and of the alleles, read by read."""
@@ -126,7 +138,13 @@ class AlleleReader:
         paired = _has(flag, pysam.FPAIRED) & pc.not_equal(names, "*").to_numpy(False)
         is_second = _has(flag, pysam.FPAIRED) & _has(flag, pysam.FREAD2)
         backward = _has(flag, pysam.FREVERSE)
+        lengths = pc.binary_length(batch["bases"]).to_numpy()[kept]
+        self.lengths.update(pd.Series(lengths).value_counts().to_dict())
+        tagged = "wasp" in batch.column_names
+        self.saw_tags |= tagged
+        wasp = batch["wasp"].to_numpy()[kept] if tagged else np.full(len(kept), NO_TAG)
         reads = {
+            "wasp": wasp.astype(np.int8),
             "fragment": _fragment_ids(names, paired, contig[kept], pos),
             "paired": paired,
             "reverse": backward != is_second,

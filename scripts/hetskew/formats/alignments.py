@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -13,6 +14,7 @@ from typing import IO
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 import pysam
 
@@ -20,6 +22,7 @@ from hetskew import limits
 from hetskew.errors import AnyPath, InputError, damaged
 from hetskew.formats.fasta import FASTA_NAME, contig_lengths
 
+NO_TAG = 0
 _BATCH_BYTES = 2**23
 _SAM_COLUMNS = {
     "name": pa.string(),
@@ -34,6 +37,7 @@ _SAM_COLUMNS = {
     "bases": pa.string(),
     "qualities": pa.string(),
 }
+_WASP_RUN = re.compile(r"^@PG\t.*--waspOutputMode[\s=]+SAMtag", re.MULTILINE)
 # htslib only warns of these, though reads are lost.
 _FATAL_WARNINGS = ("EOF marker is absent", "unrecognized reference name")
 
@@ -42,6 +46,7 @@ _FATAL_WARNINGS = ("EOF marker is absent", "unrecognized reference name")
 class AlignmentHeader:
     lengths: dict[str, int]
     is_cram: bool
+    has_wasp_tags: bool
 
 
 def read_alignment_header(path: AnyPath) -> AlignmentHeader:
@@ -51,7 +56,13 @@ def read_alignment_header(path: AnyPath) -> AlignmentHeader:
     pysam.set_verbosity(0)
     try:
         with open(path, "rb") as raw, pysam.AlignmentFile(raw.fileno(), check_sq=False) as reads:
-            header = AlignmentHeader(contig_lengths(reads), reads.is_cram)
+            # A command line may be in any encoding.
+            try:
+                text = str(reads.header)
+            except UnicodeDecodeError as error:
+                text = error.object.decode("latin-1")
+            has_wasp_tags = bool(_WASP_RUN.search(text))
+            header = AlignmentHeader(contig_lengths(reads), reads.is_cram, has_wasp_tags)
             # Plain SAM has no end marker but its last line's.
             if reads.is_sam and reads.compression == "NONE":
                 raw.seek(-1, os.SEEK_END)
@@ -68,33 +79,51 @@ def read_alignment_header(path: AnyPath) -> AlignmentHeader:
     return header
 
 
-def _parse(stream: IO[bytes]) -> pa.RecordBatch | None:
+def _split_tags(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Move the tags that were glued on to the qualities into a column, `wasp`."""
+    glued = pc.binary_join_element_wise(batch["qualities"], str(NO_TAG), " ")
+    parts = pc.split_pattern(glued, " ")
+    batch = batch.drop_columns("qualities").append_column("qualities", pc.list_element(parts, 0))
+    return batch.append_column("wasp", pc.list_element(parts, 1).cast(pa.int64()))
+
+
+def _parse(stream: IO[bytes], tags: bool) -> pa.RecordBatch | None:
     lines = stream.read(_BATCH_BYTES) + stream.readline()
     if not lines.endswith(b"\n"):
         return None
+    # Only some lines have the tag. No quality is a space, so one can join it to the last column.
+    rectangular = lines.replace(b"\tvW:i:", b" ") if tags else lines
     table = pyarrow.csv.read_csv(
-        pa.BufferReader(lines),
+        pa.BufferReader(rectangular),
         pyarrow.csv.ReadOptions(
             column_names=list(_SAM_COLUMNS), use_threads=False, block_size=len(lines) + 1
         ),
         pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False),
         pyarrow.csv.ConvertOptions(column_types=_SAM_COLUMNS, check_utf8=False),
     )
-    return table.combine_chunks().to_batches()[0]
+    batch = table.combine_chunks().to_batches()[0]
+    return _split_tags(batch) if len(rectangular) < len(lines) else batch
 
 
 class ReadsOverSites:
     """Batches of the reads whose span holds a site, with SAM's eleven columns.
 
     The whole file is read once, in any order and with no index, so damage anywhere is noticed.
-    After the last batch, `records` is the number of reads in the file.
+    After the last batch, `records` is the number of reads in the file. With `tags`, a batch in
+    which a read has STAR's vW tag has a twelfth column, `wasp`.
     """
 
     def __init__(
-        self, path: AnyPath, sites: pd.DataFrame, reference: AnyPath | None, threads: int
+        self,
+        path: AnyPath,
+        sites: pd.DataFrame,
+        reference: AnyPath | None,
+        threads: int,
+        *,
+        tags: bool = False,
     ) -> None:
         self.path, self.sites, self.reference, self.threads = path, sites, reference, threads
-        self.records = 0
+        self.tags, self.records = tags, 0
 
     def _command(self, scratch: Path) -> list[str]:
         bed = pa.table([self.sites["chrom"], self.sites["pos"] - 1, self.sites["pos"]], list("cse"))
@@ -106,7 +135,8 @@ class ReadsOverSites:
             raise InputError(self.path, cause, "rename the contig") from error
         command = [sys.executable, "-P", str(Path(__file__).with_name("samtools.py")), "view"]
         command += ["-L", str(scratch / "sites.bed"), "--save-counts", str(scratch / "counts")]
-        command += ["--keep-tag", "", "-@", str(self.threads if self.threads > 1 else 0)]
+        command += ["--keep-tag", "vW" if self.tags else ""]
+        command += ["-@", str(self.threads if self.threads > 1 else 0)]
         if self.reference:
             command += ["-T", str(Path(self.reference, FASTA_NAME).absolute())]
         return [*command, os.path.abspath(self.path)]
@@ -133,9 +163,9 @@ class ReadsOverSites:
                 ThreadPoolExecutor(1) as ahead,
             ):
                 assert view.stdout
-                pending = ahead.submit(_parse, view.stdout)
+                pending = ahead.submit(_parse, view.stdout, self.tags)
                 while (batch := pending.result()) is not None:
-                    pending = ahead.submit(_parse, view.stdout)
+                    pending = ahead.submit(_parse, view.stdout, self.tags)
                     yield batch
             log.seek(0)
             messages = log.read().decode(errors="replace")

@@ -1,0 +1,31 @@
+"""The verdicts that STAR's own WASP filter leaves in the vW tag."""
+
+import numpy as np
+
+from hetskew.arrays import Ints
+from hetskew.counting.fragments import Verdicts
+from hetskew.errors import AnyPath, InputError
+from hetskew.formats.alignments import NO_TAG
+
+_PASSED = 1
+
+
+def judge_tags(fragment: Ints, tag: Ints) -> Verdicts:
+    """Remove the fragments with a failed read, given each read's fragment and tag.
+
+    STAR tags a read only over a SNP of its own VCF, whichever allele the read shows. So reads
+    without a tag are an even sample of both alleles, and they stay.
+    """
+    tagged = tag != NO_TAG
+    return Verdicts(
+        removed=fragment[tagged & (tag != _PASSED)],
+        untested=np.setdiff1d(fragment[~tagged], fragment[tagged]),
+    )
+
+
+def no_tags(path: AnyPath) -> InputError:
+    return InputError(
+        path,
+        "`mapping_bias` is `tags`, but no read over a SNP has a vW tag",
+        "align with STAR's `--waspOutputMode SAMtag --varVCFfile`, or set `mapping_bias: remap`",
+    )

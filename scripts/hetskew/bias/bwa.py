@@ -1,0 +1,59 @@
+"""BWA inside this process, through pybwa."""
+
+from pathlib import Path
+from time import perf_counter
+
+import pybwa
+from pysam import AlignedSegment, FastxRecord
+
+from hetskew.bias.queries import Queries
+
+MEM_FROM_LENGTH = 70  # Where BWA's manual changes from aln to mem.
+# mem asks for a score of 30, which one mismatch can deny to a very short mate.
+SHORT_MATE_LENGTH, SHORT_MATE_SCORE, USUAL_SCORE = 45, 20, 30
+
+
+class Bwa:
+    """`aln` for short single reads, and `mem` for the rest, since pybwa's `aln` cannot pair."""
+
+    def __init__(self, prefix: Path, threads: int) -> None:
+        pybwa.set_bwa_verbosity(pybwa.BwaVerbosity.ERROR)
+        start = perf_counter()
+        index = pybwa.BwaIndex(prefix)
+        self.seconds = perf_counter() - start
+        self._aln, self._mem = pybwa.BwaAln(index=index), pybwa.BwaMem(index=index)
+        self._threads = threads
+
+    def align(self, batch: Queries) -> list[AlignedSegment]:
+        """Each read's primary alignment. BWA makes no use of qualities."""
+        # Mates must share a name, and any name will do.
+        reads = [FastxRecord("r", None, sequence) for sequence in batch.sequences]
+        if batch.paired:
+            short = max(map(len, batch.sequences), default=0) < SHORT_MATE_LENGTH
+            return self._run_mem(reads, True, SHORT_MATE_SCORE if short else USUAL_SCORE)
+        is_long = [len(sequence) >= MEM_FROM_LENGTH for sequence in batch.sequences]
+        by_aln = self._run_aln([r for r, long in zip(reads, is_long, strict=True) if not long])
+        by_mem = self._run_mem([r for r, long in zip(reads, is_long, strict=True) if long])
+        sources = iter(by_aln), iter(by_mem)
+        return [next(sources[long]) for long in is_long]
+
+    def _run_aln(self, reads: list[FastxRecord]) -> list[AlignedSegment]:
+        self._aln.reinitialize_seed()
+        start = perf_counter()
+        records = self._aln.align(reads, pybwa.BwaAlnOptions(max_hits=0, threads=self._threads))
+        self.seconds += perf_counter() - start
+        return records
+
+    def _run_mem(
+        self, reads: list[FastxRecord], paired: bool = False, score: int = USUAL_SCORE
+    ) -> list[AlignedSegment]:
+        options = pybwa.BwaMemOptions(
+            interleaved_paired_end=paired,
+            minimum_score=score,
+            threads=self._threads,
+            chunk_size=2**31 - 1,  # One estimate of the insert size for the whole batch.
+        )
+        start = perf_counter()
+        alignments = self._mem.align(reads, options)
+        self.seconds += perf_counter() - start
+        return [records[0] for records in alignments]

@@ -195,3 +195,25 @@ def test_no_heterozygous_snp_is_explained(tmp_path):
 def test_an_impossible_position_is_refused(tmp_path, pos):
     with pytest.raises(InputError, match=r"POS|bases in a contig"):
         read(tmp_path, vcf([f"{pos} A C . 0/1"]))
+
+
+@pytest.mark.parametrize("form", ["plain", "bcf"])
+def test_every_allele_that_the_individual_carries_is_a_variant(tmp_path, form):
+    carried = {
+        "1 A C . 0|1:7": [["A", "C", "0|1", "7"]],
+        "2 a c . 1|1": [["A", "C", "1/1", "."]],
+        "3 AT A,ATT . 2|1:7": [["AT", "ATT", "1|0", "7"], ["AT", "A", "0|1", "7"]],
+        "5 A C,G . 1/2": [["A", "C", "0/1", "."], ["A", "G", "0/1", "."]],
+        "6 A C . 1": [["A", "C", "1/1", "."]],
+        "7 A C . ./1": [["A", "C", "0/1", "."]],
+        "8 A C . 0|0|1": [["A", "C", "0/1", "."]],
+        "9 A C,* . 1/2": [["A", "C", "0/1", "."]],
+        "10 A C q10 1/1": [],
+        "11 A <DEL> . 1/1": [],
+        "12 A C . 0/0": [],
+        "13 A C . 2/2": [],
+    }
+    read(tmp_path, vcf(carried, keys="GT:PS"), form).save(tmp_path / "saved")
+    variants = Genotypes.load(tmp_path / "saved").variants
+    expected = [["1", int(key.split()[0]), *row] for key, rows in carried.items() for row in rows]
+    assert variants.values.tolist() == expected

@@ -38,6 +38,7 @@ _COLUMNS = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO"]
 _FIRST_SAMPLE = 9
 _MOST_FIRST_LINE = 2**20
 _MOST_DIGITS = 20
+_Row = tuple[str, int, str, str, str, str]
 
 
 @dataclass(frozen=True)
@@ -48,24 +49,30 @@ class VariantHeader:
 
 @dataclass(frozen=True)
 class Genotypes:
-    """`sites` is a site table with `ref alt GT phase_set`; `tally` counts the records by fate."""
+    """`sites` is a site table with `ref alt GT phase_set`; `tally` counts the records by fate.
+
+    `variants` has the same columns, and a row for each non-reference allele that the individual
+    carries, spelled as in the VCF. Its GT is 1/1, 0/1, 0|1 or 1|0, where 1 is that row's allele.
+    """
 
     path: str
     sites: pd.DataFrame
     tally: pd.DataFrame
     lengths: dict[str, int]
+    variants: pd.DataFrame
 
     def save(self, path: AnyPath) -> None:
         contigs = pd.DataFrame(self.lengths.items(), columns=["chrom", "length"])
         source = pd.DataFrame({"path": [self.path]})
-        save_tables(path, source=source, sites=self.sites, tally=self.tally, contigs=contigs)
+        tables = {"sites": self.sites, "tally": self.tally, "variants": self.variants}
+        save_tables(path, source=source, contigs=contigs, **tables)
 
     @classmethod
     def load(cls, path: AnyPath) -> "Genotypes":
-        source, sites, tally, contigs = (
-            load_table(path, name) for name in ("source", "sites", "tally", "contigs")
+        source, sites, tally, contigs, variants = (
+            load_table(path, name) for name in ("source", "sites", "tally", "contigs", "variants")
         )
-        return cls(source["path"][0], sites, tally, dict(contigs.to_numpy().tolist()))
+        return cls(source["path"][0], sites, tally, dict(contigs.to_numpy().tolist()), variants)
 
 
 def _bcf_lines(path: AnyPath, individual: str) -> Iterator[str]:
@@ -142,10 +149,29 @@ def _records(
         )
 
 
+def _alleles(call: str) -> list[str]:
+    return call.lstrip("|/").replace("|", "/").split("/")
+
+
+@lru_cache(maxsize=4096)
+def _carried(call: str) -> tuple[tuple[int, str], ...]:
+    """Each ALT index in a GT value of any ploidy, with its own diploid genotype."""
+    alleles = [int(allele) if allele.isdecimal() else 0 for allele in _alleles(call)]
+
+    def genotype(index: int) -> str:
+        if set(alleles) == {index}:
+            return "1/1"
+        if len(alleles) != 2 or "/" in call:
+            return "0/1"
+        return "1|0" if alleles[0] == index else "0|1"
+
+    return tuple((index, genotype(index)) for index in dict.fromkeys(alleles) if index)
+
+
 @lru_cache(maxsize=4096)
 def _genotype(call: str) -> tuple[str, tuple[int, ...], str]:
     """A GT value's fate, a heterozygote's ALT indices, and its form with ALT written as 1."""
-    alleles = call.lstrip("|/").replace("|", "/").split("/")
+    alleles = _alleles(call)
     if not all(allele.isdecimal() for allele in alleles):
         return "missing_genotype", (), ""
     if len(alleles) != 2:
@@ -181,10 +207,26 @@ def _claimed(ref: str, alt: str) -> set[int]:
     return set(range(len(ref)))
 
 
+def _variants(fields: list[str], sample: dict[str, str]) -> Iterator[_Row]:
+    """The record's non-reference alleles that the individual carries, if they are spelled out."""
+    for index, genotype in _carried(sample.get("GT", ".")):
+        alleles = f"{fields[3]},{fields[4]}".upper().split(",")
+        ref, alt = alleles[0], alleles[index] if index < len(alleles) else ""
+        if ref and alt and ref != alt and BASES.issuperset(ref + alt):
+            phase_set = sys.intern(sample.get("PS") or ".")
+            yield sys.intern(fields[0]), int(fields[1]), ref, alt, genotype, phase_set
+
+
+def _table(rows: list[_Row]) -> pd.DataFrame:
+    table = pd.DataFrame(rows, columns=["chrom", "pos", "ref", "alt", "GT", "phase_set"])
+    return sort_sites(table.astype(dict.fromkeys(["ref", "alt", "GT", "phase_set"], "category")))
+
+
 def read_genotypes(path: AnyPath, individual: str) -> Genotypes:
     """The individual's heterozygous SNPs, with an account of every other record."""
     tally: Counter[str] = Counter()
-    rows = []
+    rows: list[_Row] = []
+    variants: list[_Row] = []
     crowded: Counter[tuple[str, int]] = Counter()
     with closing(_lines(path, individual)) as lines:
         header = _header(path, lines)
@@ -192,8 +234,10 @@ def read_genotypes(path: AnyPath, individual: str) -> Genotypes:
             header.lengths.setdefault(fields[0], 0)
             fate, indices, genotype = _genotype(sample.get("GT", "."))
             if fields[6] not in ("PASS", "."):
-                fate = "failed_filter"
-            elif indices:
+                tally["failed_filter"] += 1
+                continue
+            variants.extend(_variants(fields, sample))
+            if indices:
                 chrom, pos = sys.intern(fields[0]), int(fields[1])
                 ref, *alts = f"{fields[3]},{fields[4]}".upper().split(",")
                 if max(indices) > len(alts):
@@ -219,7 +263,5 @@ def read_genotypes(path: AnyPath, individual: str) -> Genotypes:
             f"{individual} has no usable heterozygous SNP (records left out: {left_out})",
             "give a VCF with this individual's diploid genotypes, and FILTER as PASS or .",
         )
-    sites = pd.DataFrame(alone, columns=["chrom", "pos", "ref", "alt", "GT", "phase_set"])
-    sites = sites.astype(dict.fromkeys(["ref", "alt", "GT", "phase_set"], "category"))
     counts = pd.DataFrame({"reason": REASONS, "records": [tally[fate] for fate in REASONS]})
-    return Genotypes(str(path), sort_sites(sites), counts, header.lengths)
+    return Genotypes(str(path), _table(alone), counts, header.lengths, _table(variants))

@@ -1,0 +1,164 @@
+"""An individual's own sequence on each side of a heterozygous site."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import product
+from os.path import commonprefix
+from typing import NamedTuple
+
+import pandas as pd
+import pysam
+
+from hetskew.coordinates import match_contigs
+
+# Phase blocks that are tried both ways round. The last stands for all the farther ones together.
+MOST_BLOCKS = 3
+_HAPLOTYPE_OF_ALT = {"1|0": 0, "0|1": 1}
+_HOMOZYGOUS = "1/1"
+_KNOWN_BASES = re.compile("[ACGT]*")
+
+
+class Variant(NamedTuple):
+    """`bases` replace the genome from `start` to `end`, which are 0-based and half-open."""
+
+    start: int
+    end: int
+    bases: str
+    genotype: str
+    phase_set: str
+
+
+class Haplotype(NamedTuple):
+    left: str
+    allele: str
+    right: str
+
+
+# The haplotypes that carry a site's REF and its ALT, under one phasing of its neighbours.
+Phasing = tuple[Haplotype, Haplotype]
+
+
+@lru_cache(maxsize=4096)
+def _change(ref: str, alt: str) -> tuple[int, int, str]:
+    """The offsets that an allele replaces, and with what, once its padding is taken off."""
+    # The shared end goes first, since aligners put an indel as far left as it can go.
+    tail = len(commonprefix([ref[::-1], alt[::-1]]))
+    ref, alt = ref[: len(ref) - tail], alt[: len(alt) - tail]
+    head = len(commonprefix([ref, alt]))
+    return head, len(ref), alt[head:]
+
+
+class _Neighbours:
+    """The variants of one contig."""
+
+    def __init__(self, variants: pd.DataFrame) -> None:
+        self._starts = variants["pos"].to_numpy("int64") - 1
+        ends = variants["ref"].str.len().astype("int64") + self._starts
+        self._farthest_end = ends.cummax().to_numpy()
+        self._columns = [
+            variants[key].to_numpy(object) for key in ("ref", "alt", "GT", "phase_set")
+        ]
+
+    def _between(self, left: int, right: int) -> Iterator[Variant]:
+        for row in range(self._farthest_end.searchsorted(left), self._starts.searchsorted(right)):
+            ref, alt, genotype, phase_set = (column[row] for column in self._columns)
+            first, stop, bases = _change(ref, alt)
+            start = int(self._starts[row])
+            if start + stop >= left:
+                yield Variant(start + first, start + stop, bases, genotype, phase_set)
+
+    def around(self, place: int, flank: int) -> tuple[list[Variant], int]:
+        """The variants that a read over the place can reach, and how far it can reach."""
+        reach = flank
+        while True:
+            found = self._between(place - reach, place + reach + 1)
+            near = [one for one in dict.fromkeys(found) if not one.start <= place < one.end]
+            deleted = sum(max(0, one.end - one.start - len(one.bases)) for one in near)
+            if flank + deleted <= reach:
+                return near, reach
+            reach = flank + deleted
+
+
+def _arrangements(site: Variant, near: list[Variant]) -> Iterator[list[list[Variant]]]:
+    """Each way to share the neighbours between the site's REF and ALT haplotypes."""
+    known: list[list[Variant]] = [[], []]
+    blocks: dict[str | int, list[list[Variant]]] = {}
+    for one in sorted(near, key=lambda one: abs(one.start - site.start)):
+        haplotype = _HAPLOTYPE_OF_ALT.get(one.genotype)
+        if one.genotype == _HOMOZYGOUS:
+            known[0].append(one)
+            known[1].append(one)
+        elif haplotype is None:
+            # Two alleles at one place lie on different haplotypes.
+            block = blocks.setdefault(one.start, [[], []])
+            block[bool(block[0])].append(one)
+        elif site.genotype in _HAPLOTYPE_OF_ALT and one.phase_set == site.phase_set:
+            known[one.genotype == site.genotype].append(one)
+        else:
+            blocks.setdefault(one.phase_set, [[], []])[haplotype].append(one)
+    # The farther blocks put their variants on one haplotype, which is the hardest case to align.
+    free = [sorted(block, key=len) for block in blocks.values()]
+    if farther := free[MOST_BLOCKS - 1 :]:
+        merged = [[one for block in farther for one in block[side]] for side in (0, 1)]
+        free[MOST_BLOCKS - 1 :] = [merged]
+    for chosen in product(*((block, block[::-1]) for block in free)):
+        yield [[one for block in (known, *chosen) for one in block[side]] for side in (0, 1)]
+
+
+def _edited(window: str, origin: int, start: int, end: int, variants: list[Variant]) -> str:
+    """The genome from `start` to `end` with its variants. Of two that overlap, the first holds."""
+    pieces = []
+    for one in sorted(variants):
+        if start <= one.start <= end:
+            pieces += [window[start - origin : one.start - origin], one.bases]
+            start = one.end
+    return "".join(pieces) + window[start - origin : end - origin]
+
+
+def _known(bases: str) -> str:
+    match = _KNOWN_BASES.match(bases)
+    return match[0] if match else ""
+
+
+def _phasings(
+    genome: pysam.FastaFile, contig: str, site: Variant, ref: str, others: _Neighbours, flank: int
+) -> list[Phasing]:
+    near, reach = others.around(site.start, flank)
+    origin = max(0, min([site.start - reach, *(one.start for one in near)]))
+    window = genome.fetch(contig, origin, site.end + reach).upper()
+    if not _known(window[site.start - origin : site.end - origin]):
+        return []
+
+    def haplotype(allele: str, variants: list[Variant]) -> Haplotype:
+        left = _edited(window, origin, origin, site.start, variants)
+        right = _edited(window, origin, site.end, origin + len(window), variants)
+        return Haplotype(_known(left[::-1][:flank])[::-1], allele, _known(right[:flank]))
+
+    pairs = (
+        (haplotype(ref, with_ref), haplotype(site.bases, with_alt))
+        for with_ref, with_alt in _arrangements(site, near)
+    )
+    return list(dict.fromkeys(pairs))
+
+
+def local_haplotypes(
+    sites: pd.DataFrame, variants: pd.DataFrame, genome: pysam.FastaFile, flank: int
+) -> Iterator[tuple[int, Phasing]]:
+    """Each site's row, with each phasing that it may have. None if the genome has no base there.
+
+    A haplotype has `flank` bases on each side, or fewer if an N or the contig's end comes first.
+    """
+    in_genome = match_contigs(sites["chrom"].cat.categories, genome.references)
+    in_variants = match_contigs(in_genome, variants["chrom"].cat.categories)
+    for chrom, rows in sites.groupby("chrom", observed=True).indices.items():
+        if chrom not in in_genome:
+            continue
+        others = _Neighbours(variants[variants["chrom"] == in_variants.get(chrom)])
+        columns = (
+            sites[key].iloc[rows].tolist() for key in ("pos", "ref", "alt", "GT", "phase_set")
+        )
+        for row, pos, ref, alt, genotype, phase_set in zip(rows.tolist(), *columns, strict=True):
+            site = Variant(pos - 1, pos, alt, genotype, phase_set)
+            for phasing in _phasings(genome, in_genome[chrom], site, ref, others, flank):
+                yield row, phasing

@@ -1,0 +1,118 @@
+"""Each site's mapping bias, from error-free reads of both alleles (Wei et al. 2012)."""
+
+from collections import deque
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pysam
+
+from hetskew.arrays import Bools, Floats, Ints
+from hetskew.bias.aligners import Aligner, Queries
+from hetskew.bias.haplotypes import Phasing, local_haplotypes
+from hetskew.coordinates import contig_codes, position_keys, site_keys
+from hetskew.counting.cigar import Cigars
+
+TILES = 16
+MOST_READ_LENGTH = 150
+_PHASINGS_IN_BATCH = 2000
+_COMPLEMENT = str.maketrans("ACGT", "TGCA")
+
+
+@lru_cache(maxsize=1024)
+def _offsets(length: int, left: int, right: int) -> tuple[int, ...]:
+    """Where the site lies in each tile: evenly spread over the reads that the flanks allow."""
+    possible = range(length - 1 - right, left + 1)
+    tiles = min(TILES, len(possible))
+    return tuple(possible[(2 * tile + 1) * len(possible) // (2 * tiles)] for tile in range(tiles))
+
+
+def _tile(phasing: Phasing, length: int) -> tuple[list[str], tuple[int, ...]]:
+    """REF's reads and then ALT's, and the site's offset in each. Odd tiles are reversed."""
+    ref, alt = phasing
+    room = min(len(ref.left), len(alt.left)), min(len(ref.right), len(alt.right))
+    offsets = _offsets(length, *room)
+    reads = []
+    for haplotype in phasing:
+        forward = "".join(haplotype)
+        reverse = forward.translate(_COMPLEMENT)[::-1]
+        left, right = len(haplotype.left), len(haplotype.right) + 1 - length
+        tiles = [""] * len(offsets)
+        tiles[::2] = [forward[left - at : left - at + length] for at in offsets[::2]]
+        tiles[1::2] = [reverse[right + at : right + at + length] for at in offsets[1::2]]
+        reads += tiles
+    return reads, offsets
+
+
+def _returned(
+    aligned: pd.DataFrame, sites: pd.DataFrame, site: Ints, offset: Ints, min_mapq: int
+) -> Bools:
+    """Whether each read passes, with its base at `offset` aligned to its own site."""
+    keys = site_keys(sites)
+    places = np.unique(keys[site])
+    start = position_keys(contig_codes(sites, aligned["chrom"]), aligned["pos"].to_numpy())
+    cigars = Cigars.parse(aligned["cigar"].cat.categories.tolist())
+    cigar = aligned["cigar"].cat.codes.to_numpy(np.int64)
+    read, place, found_at = cigars.bases_at(cigar, start, places)
+    home = np.zeros(len(aligned), bool)
+    home[read[(places[place] == keys[site[read]]) & (found_at == offset[read])]] = True
+    mapped = aligned["flag"].to_numpy() & pysam.FUNMAP == 0
+    # A read of MAPQ 0 was placed by lot, which would tie a site's result to its chunk.
+    return home & mapped & (aligned["mapq"].to_numpy() >= max(min_mapq, 1))
+
+
+def _worst(phasings: pd.DataFrame) -> pd.DataFrame:
+    """Each site's most unequal phasing and, among equals, the one with the fewest reads back."""
+    ref, alt = phasings["ref_returned"], phasings["alt_returned"]
+    order = np.lexsort((ref + alt, -(ref - alt).abs() / (ref + alt).clip(lower=1)))
+    return phasings.take(order).drop_duplicates("site").set_index("site")
+
+
+def simulate_bias(
+    sites: pd.DataFrame,
+    variants: pd.DataFrame | None,
+    genome: pysam.FastaFile,
+    aligner: Aligner,
+    *,
+    read_length: int,
+    min_mapq: int,
+) -> pd.DataFrame:
+    """For each site, the `tiles` made of each allele, and `ref_returned` and `alt_returned`.
+
+    `variants` is `Genotypes.variants`, or any site table. With None, the sites are each other's
+    only neighbours, so a caller that makes chunks should give the whole table instead.
+    """
+    length = min(read_length, MOST_READ_LENGTH)
+    phasings = local_haplotypes(sites, sites if variants is None else variants, genome, length - 1)
+    tiled = ((row, *_tile(phasing, length)) for row, phasing in phasings)
+    usable = ((row, reads, offsets) for row, reads, offsets in tiled if reads)
+    waiting: deque[tuple[Ints, tuple[tuple[int, ...], ...]]] = deque()
+
+    def batches() -> Iterator[Queries]:
+        while batch := list(islice(usable, _PHASINGS_IN_BATCH)):
+            rows, reads, offsets = zip(*batch, strict=True)
+            waiting.append((np.array(rows), offsets))
+            yield Queries([read for tiles in reads for read in tiles], paired=False)
+
+    counts = [np.zeros((0, 4), np.int64)]
+    for aligned in aligner.align(batches()):
+        rows, offsets = waiting.popleft()
+        tiles = np.array([len(each) for each in offsets])
+        offset = np.array([at for each in offsets for at in each * 2])
+        back = _returned(aligned, sites, np.repeat(rows, 2 * tiles), offset, min_mapq)
+        allele = np.repeat(np.arange(2 * len(rows)), np.repeat(tiles, 2))
+        returned = np.bincount(allele[back], minlength=2 * len(rows)).reshape(-1, 2)
+        counts.append(np.column_stack([rows, returned, tiles]))
+    columns = ["site", "ref_returned", "alt_returned", "tiles"]
+    worst = _worst(pd.DataFrame(np.concatenate(counts), columns=columns))
+    return worst.reindex(pd.RangeIndex(len(sites)), fill_value=0)
+
+
+def judge(result: pd.DataFrame) -> tuple[Floats, dict[str, Bools]]:
+    """Each site's reference fraction among the returned reads, and the reasons to drop it."""
+    ref, alt, tiles = (result[key].to_numpy() for key in ("ref_returned", "alt_returned", "tiles"))
+    total = ref + alt
+    bias = np.divide(ref, total, out=np.full(len(result), np.nan), where=total > 0)
+    return bias, {"mapping_bias": ref != alt, "unmappable": (tiles > 0) & (total == 0)}

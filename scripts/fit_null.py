@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from hetskew.datasets import pooled_counts
+from hetskew.datasets import dna_baseline, pooled_counts
 from hetskew.filters.sites import passing_sites
 from hetskew.formats.store import load_table, save_record
 from hetskew.job import log, step
@@ -14,7 +14,12 @@ if TYPE_CHECKING:
 with step(snakemake.log[0]):
     replicates = [load_table(path, "counts") for path in snakemake.input.libraries]
     pooled = pooled_counts(passing_sites(snakemake.input.sites), replicates)
-    null = fit_null(pooled["ref_count"], pooled["alt_count"], **snakemake.params.settings)
+    settings = dict(snakemake.params.settings)
+    baseline = dna_baseline(pooled, settings.pop("is_control", False))
+    null = fit_null(pooled["ref_count"], pooled["alt_count"], baseline=baseline, **settings)
+    if baseline is not None and not baseline.known.all():
+        unknown = (~baseline.known & (pooled["N"] > 0)).sum()
+        log.info("%d covered sites have no DNA read, so cannot be called", unknown)
     log.info("%s", null)
     if null.note:
         log.warning("dataset %s: %s.", snakemake.wildcards.dataset, null.note)

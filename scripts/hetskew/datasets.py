@@ -6,15 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hetskew.arrays import Bools, Ints, expand_ranges, starts_run
+from hetskew.arrays import Bools, Floats, Ints, expand_ranges, starts_run
 from hetskew.coordinates import contig_codes, locate, overlaps, site_ranges
 from hetskew.counting.library import OTHER, count_alleles
 from hetskew.errors import AnyPath, InputError
 from hetskew.formats.store import load_table, table_names
 from hetskew.limits import REGION_SNP_PAIRS
+from hetskew.models.baseline import Baseline
 
 # What to multiply read 1's strand by to get the gene's.
 _STRAND_SIGN = {"none": 0, "forward": 1, "reverse": -1}
+# SNPs this far apart are taken to share no DNA fragment, and nearer ones to share in proportion.
+_FRAGMENT_BASES = 300
 
 
 def count_matrices(
@@ -33,6 +36,26 @@ def pooled_counts(sites: pd.DataFrame, replicates: Sequence[pd.DataFrame]) -> pd
     """The sites, with `ref_count`, `alt_count` and `N` summed over the replicates."""
     ref, alt = (side.sum(axis=1) for side in count_matrices(sites, replicates, len(replicates)))
     return sites.assign(ref_count=ref, alt_count=alt, N=ref + alt)
+
+
+def dna_baseline(sites: pd.DataFrame, is_control: bool = False) -> Baseline | None:
+    """The DNA's fraction at each site, if the sites carry it and the dataset is not that DNA."""
+    if is_control or "dna_fraction" not in sites:
+        return None
+    return Baseline.from_dna(sites["dna_fraction"], sites["dna_depth"])
+
+
+def snps_sharing_reads(region: Ints, pos: Ints) -> Floats:
+    """How many of its region's SNPs each SNP's DNA fragments cover. Both arrays are in order."""
+    place = (region.astype(np.int64) << 33) + pos
+    first, stop = (np.searchsorted(place, place + d) for d in (-_FRAGMENT_BASES, _FRAGMENT_BASES))
+    snp, near = expand_ranges(first, stop)
+    return np.bincount(snp, 1 - np.abs(place[snp] - place[near]) / _FRAGMENT_BASES).astype(float)
+
+
+def flags_of(sites: pd.DataFrame) -> pd.Series:
+    """Each site's flags, which are empty where it has none or none were looked for."""
+    return sites["flags"] if "flags" in sites else pd.Series("", sites.index, dtype="category")
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from hetskew.datasets import Replicate, phase_blocks, region_counts
+from hetskew.datasets import (
+    Replicate,
+    dna_baseline,
+    flags_of,
+    phase_blocks,
+    region_counts,
+    snps_sharing_reads,
+)
 from hetskew.models.dispersion import Null
 from hetskew.models.imbalance import region_tests, site_tests
 
@@ -18,11 +25,21 @@ def _joined(units: pd.DataFrame, tests: pd.DataFrame, fdr: float) -> pd.DataFram
 
 
 def site_table(
-    pooled: pd.DataFrame, null: Null, *, min_count: int, pseudocount: float, fdr: float
+    pooled: pd.DataFrame,
+    null: Null,
+    *,
+    min_count: int,
+    pseudocount: float,
+    fdr: float,
+    is_control: bool = False,
 ) -> pd.DataFrame:
-    deep = pooled.loc[pooled["N"] >= min_count, _SITE_COLUMNS]
-    tests = site_tests(deep["ref_count"], deep["alt_count"], null, pseudocount=pseudocount)
-    return _joined(deep, tests, fdr)
+    deep = pooled[pooled["N"] >= min_count].reset_index(drop=True)
+    baseline = dna_baseline(deep, is_control)
+    tests = site_tests(
+        deep["ref_count"], deep["alt_count"], null, pseudocount=pseudocount, baseline=baseline
+    )
+    table = _joined(deep[_SITE_COLUMNS], tests, fdr).assign(flags=flags_of(deep))
+    return table if baseline is None else table.join(deep[["dna_fraction", "dna_depth"]])
 
 
 def region_table(
@@ -35,6 +52,7 @@ def region_table(
     pseudocount: float,
     phase: str,
     fdr: float,
+    is_control: bool = False,
 ) -> pd.DataFrame:
     regions, snps = region_counts(sites, intervals, replicates)
     totals = snps.groupby("region").agg(
@@ -43,14 +61,21 @@ def region_table(
     totals["N"] = totals["ref_count"] + totals["alt_count"]
     totals = totals[totals["N"] >= min_count]
     snps = snps[snps["region"].isin(totals.index)]
-    block, ref_on_hap1 = (side[snps["site"].to_numpy()] for side in phase_blocks(sites))
+    region, site = np.searchsorted(totals.index, snps["region"]), snps["site"].to_numpy()
+    block, ref_on_hap1 = (side[site] for side in phase_blocks(sites))
+    baseline = dna_baseline(sites, is_control)
+    if baseline is not None:
+        sharing = snps_sharing_reads(region, sites["pos"].to_numpy()[site])
+        baseline = baseline[site].shared_by(sharing)
     tests = region_tests(
-        np.searchsorted(totals.index, snps["region"]),
+        region,
         snps["ref_count"],
         snps["alt_count"],
         null,
         block=None if phase == "ignore" else block,
         ref_on_hap1=ref_on_hap1,
         pseudocount=pseudocount,
+        baseline=baseline,
     )
-    return _joined(regions.join(totals, how="right"), tests, fdr)
+    flagged = np.bincount(region[(flags_of(sites) != "").to_numpy()[site]], minlength=len(totals))
+    return _joined(regions.join(totals, how="right"), tests, fdr).assign(flagged_snps=flagged)

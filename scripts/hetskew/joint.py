@@ -6,10 +6,13 @@ import numpy as np
 import pandas as pd
 
 from hetskew.arrays import Bools, Ints
+from hetskew.datasets import flags_of
 from hetskew.filters.sites import inside
 from hetskew.models.joint.em import Fit
 from hetskew.models.joint.likelihoods import Likelihoods
 from hetskew.models.joint.posteriors import class_posteriors, dataset_calls
+
+_PLACE = ["chrom", "pos"]
 
 
 def modelled_sites(
@@ -46,7 +49,8 @@ def pattern_table(fit: Fit, datasets: Sequence[str]) -> pd.DataFrame:
 def class_table(sites: pd.DataFrame, likelihoods: Likelihoods, fit: Fit) -> pd.DataFrame:
     """Each site's likeliest class."""
     posterior = class_posteriors(likelihoods, fit)
-    return sites.assign(**{"class": posterior.argmax(axis=1), "posterior": posterior.max(axis=1)})
+    likeliest = {"class": posterior.argmax(axis=1), "posterior": posterior.max(axis=1)}
+    return sites[_PLACE].assign(**likeliest, flags=flags_of(sites))
 
 
 def call_tables(
@@ -56,5 +60,6 @@ def call_tables(
     for dataset, calls in enumerate(dataset_calls(likelihoods, fit)):
         unit = calls.pop("unit").to_numpy()
         raw = {f"{a}_count": counts[f"{a}{dataset}"].to_numpy()[unit] for a in ("ref", "alt")}
-        table = sites.take(unit).reset_index(drop=True).assign(**raw, **calls)
-        yield table.assign(significant=table["fdr"] <= fdr)
+        covered = sites.take(unit).reset_index(drop=True)
+        table = covered[_PLACE].assign(**raw, **calls)
+        yield table.assign(significant=table["fdr"] <= fdr, flags=flags_of(covered))

@@ -1,11 +1,14 @@
 """Allele counts made elsewhere: hetskew's own layout, GATK ASEReadCounter's and WASP2's."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
 from hetskew import limits
 from hetskew.errors import AnyPath, InputError
 from hetskew.formats.decoding import read_text
+from hetskew.formats.fractions import implied_counts, read_fractions
 from hetskew.formats.text import Header, find_header, read_rows, whole_numbers
 
 _REQUIRED = ["chrom", "pos", "ref_count", "alt_count"]
@@ -25,13 +28,42 @@ _SPELLINGS = {
 _REGION_COLUMNS = ("region", "gene_id", "exon_id", "transcript_id")
 _SUMMARY_ROWS = ("total", "totals", "sum", "grand total")
 _ALIASES = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
+_FRACTION_ALIASES = _ALIASES | dict.fromkeys(["raf", "reffraction"], "ref_fraction")
+# A column that is present only where the counts stand for a fraction, and were never counted.
+IMPLIED = "implied"
 UNKNOWN = "."
 NOT_HETEROZYGOUS = ""
 
 
+def _header(path: AnyPath, text: str) -> Header:
+    """The header of a table of counts or, failing that, of one with fractions and no count."""
+    try:
+        return find_header(path, text, _REQUIRED, _ALIASES)
+    except InputError:
+        with suppress(InputError):
+            header = find_header(path, text, ["chrom", "pos", "ref_fraction"], _FRACTION_ALIASES)
+            if gives_fractions(header):
+                return header
+        raise
+
+
 def read_count_header(path: AnyPath) -> Header:
-    text = read_text(path, limits.TABLE_BYTES, head_only=True)
-    return find_header(path, text, _REQUIRED, _ALIASES)
+    return _header(path, read_text(path, limits.TABLE_BYTES, head_only=True))
+
+
+def gives_fractions(header: Header) -> bool:
+    """Whether the table has a reference fraction in place of the two counts."""
+    return not {"ref_count", "alt_count"} & set(header.names)
+
+
+def check_role(path: AnyPath, header: Header, role: str) -> None:
+    """Only a DNA control may do without counts."""
+    if role != "dna" and gives_fractions(header):
+        raise InputError(
+            path,
+            "it gives a reference fraction but no counts, and an assay's test needs counts",
+            "add the columns ref_count and alt_count; for genomic DNA, set `role` to dna",
+        )
 
 
 def _genotype(call: str, ref: str, alt: str) -> str | None:
@@ -79,10 +111,11 @@ def read_count_table(path: AnyPath) -> pd.DataFrame:
     An allele that is not given is `.`, and `GT` is empty where the row is not heterozygous.
     """
     text = read_text(path, limits.TABLE_BYTES)
-    header = find_header(path, text, _REQUIRED, _ALIASES)
+    header = _header(path, text)
     rows = read_rows(path, text, header)
     # Tables joined with `cat` repeat their header.
-    rows = _fill_uncounted(rows[~rows["pos"].str.lower().isin(_SPELLINGS["pos"])])
+    rows = rows[~rows["pos"].str.lower().isin(_SPELLINGS["pos"])]
+    rows = rows if gives_fractions(header) else _fill_uncounted(rows)
     rows = rows[~rows["chrom"].str.lower().isin(_SUMMARY_ROWS)]
     unplaced = rows["chrom"] == ""
     if unplaced.any():
@@ -96,6 +129,10 @@ def read_count_table(path: AnyPath) -> pd.DataFrame:
     for name in ("ref_count", "alt_count", "other_count"):
         counts = whole_numbers(path, rows[name], name, 0, limits.COUNT) if name in rows else 0
         table[name] = pd.Series(counts, index=rows.index, dtype=np.int32)
+    if gives_fractions(header):
+        ref, alt = implied_counts(read_fractions(path, rows["ref_fraction"]))
+        table["ref_count"], table["alt_count"] = ref.astype(np.int32), alt.astype(np.int32)
+        table[IMPLIED] = True
     if named := [name for name in _REGION_COLUMNS if name in rows]:
         table["region"] = rows[named[0]]
     elif "id" in rows and "parent" in rows:  # Without a parent, an ID is a SNP's.

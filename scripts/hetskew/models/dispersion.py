@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
 from hetskew.arrays import Floats, Ints
+from hetskew.models.baseline import Baseline, combined_rho, site_terms
 from hetskew.models.betabinom import MAX_RHO, MIN_RHO, log_pmf, score
 from hetskew.models.counts import checked_counts, distinct_rows, with_pseudocount
 
@@ -61,6 +62,7 @@ def fit_null(
     null_fraction: float | Literal["estimate"] = "estimate",
     pseudocount: float = 0,
     min_count: int = 10,
+    baseline: Baseline | None = None,
 ) -> Null:
     """Fit the null by maximum likelihood, taking every site to be balanced.
 
@@ -70,6 +72,8 @@ def fit_null(
         null_fraction: The reference fraction of a balanced site, or "estimate".
         pseudocount: Added to both alleles. Give the tests the same value.
         min_count: Sites with fewer raw reads are left out.
+        baseline: The DNA's fraction at each site. The null is then the bias and the noise that
+            the dataset adds to it, and sites without DNA are left out.
 
     Returns:
         The null. With too few sites it is a conservative or simpler one, and `note` says so.
@@ -82,6 +86,9 @@ def fit_null(
     fixed = _fixed_fraction(null_fraction)
     raw_ref, raw_alt = checked_counts(ref_count, alt_count)
     deep = raw_ref + raw_alt >= max(min_count, 1)
+    offset, dna_rho = site_terms(baseline, len(deep))
+    if baseline is not None:
+        deep &= baseline.known
     ref, alt = with_pseudocount(raw_ref[deep], raw_alt[deep], pseudocount)
     sites = len(ref)
 
@@ -100,8 +107,9 @@ def fit_null(
             f"too few sites to fit a trend with depth ({sites} with enough reads, "
             f"{MIN_SITES_FOR_SLOPE} needed), so one rho was used"
         )
-    rows, kind = distinct_rows(ref, alt)
-    fraction, intercept, slope = _maximise(ref[rows], alt[rows], np.bincount(kind), fixed, sloped)
+    columns = np.array([ref, alt, offset[deep], dna_rho[deep]])
+    rows, kind = distinct_rows(*columns)
+    fraction, intercept, slope = _maximise(columns[:, rows], np.bincount(kind), fixed, sloped)
     rho = float(_bounded_rho(intercept + slope * np.median(ref + alt)))
     return Null(fraction, rho, dispersion, sites, note, intercept, slope)
 
@@ -121,11 +129,12 @@ def _bounded_rho(logit_rho: ArrayLike) -> Floats:
 
 
 def _maximise(
-    ref: Floats, alt: Floats, repeats: Ints, fixed: float | None, sloped: bool
+    columns: Floats, repeats: Ints, fixed: float | None, sloped: bool
 ) -> tuple[float, float, float]:
-    """Give the fraction, intercept and slope that best fit these distinct count pairs."""
+    """Give the fraction, intercept and slope that best fit these distinct sites."""
     from scipy.optimize import minimize  # Slow to import, and jobs that only test do not need it.
 
+    ref, alt, offset, dna_rho = columns
     # Sums, never dot products, whose rounding would depend on the BLAS thread count.
     weight = repeats / repeats.sum()
     depth = ref + alt
@@ -135,11 +144,12 @@ def _maximise(
     low, high = _LOGIT_RHO_RANGE
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
-        log_odds, level, trend = parameters
+        bias, level, trend = parameters
         logit_rho = level + trend * excess
-        rho = _bounded_rho(logit_rho)
+        own_rho = _bounded_rho(logit_rho)
+        log_odds, rho = bias + offset, combined_rho(own_rho, dna_rho)
         by_odds, by_rho = score(ref, alt, log_odds, rho)
-        by_rho = np.where((low <= logit_rho) & (logit_rho <= high), by_rho, 0)
+        by_rho = np.where((low <= logit_rho) & (logit_rho <= high), by_rho * (own_rho / rho), 0)
         gradient = [-(weight * term).sum() for term in (by_odds, by_rho, by_rho * excess)]
         return -(weight * log_pmf(ref, alt, log_odds, rho)).sum(), np.array(gradient)
 

@@ -1,5 +1,6 @@
 """Likelihood ratio tests for allelic imbalance at sites and in regions."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, log_ndtr, logit
 
 from hetskew.arrays import Bools, Floats, Ints, starts_run
+from hetskew.models.baseline import Baseline, combined_rho, site_terms
 from hetskew.models.counts import checked_counts, distinct_rows, whole_numbers, with_pseudocount
 from hetskew.models.dispersion import Null
 from hetskew.models.fdr import benjamini_hochberg
@@ -18,7 +20,12 @@ CHUNK_SNPS = 40_000
 
 
 def site_tests(
-    ref_count: ArrayLike, alt_count: ArrayLike, null: Null, *, pseudocount: float = 0
+    ref_count: ArrayLike,
+    alt_count: ArrayLike,
+    null: Null,
+    *,
+    pseudocount: float = 0,
+    baseline: Baseline | None = None,
 ) -> pd.DataFrame:
     """Test each site for imbalance. Leave out shallow sites first: all count toward the FDR.
 
@@ -26,6 +33,8 @@ def site_tests(
         ref_count, alt_count: Raw read counts, one a site.
         null: The dataset's null, from `fit_null`.
         pseudocount: Added to both alleles of each site that has a read.
+        baseline: The DNA's fraction at each site, as given to `fit_null`. mu = 0.5 is then "as
+            the DNA".
 
     Returns:
         One row a site, in the order given, with the columns
@@ -40,10 +49,11 @@ def site_tests(
         ValueError: For negative, fractional, missing or unequally long counts.
     """
     ref, alt = checked_counts(ref_count, alt_count)
-    rows, kind = distinct_rows(ref, alt)
-    alone = np.arange(len(rows))
-    snps = _snps(alone, alone, ref[rows], alt[rows], np.ones(len(rows)), null, pseudocount)
-    table = _test(snps).take(kind).reset_index(drop=True)
+    alone = np.arange(len(ref))
+    snps = _snps(alone, alone, ref, alt, np.ones(len(ref)), null, pseudocount, baseline)
+    rows, kind = distinct_rows(ref, alt, snps.bias, snps.rho)
+    distinct = replace(snps[rows], region=alone[: len(rows)])
+    table = _test(distinct).take(kind).reset_index(drop=True)
     table["fdr_pval"] = benjamini_hochberg(table["pval"])
     return table
 
@@ -57,6 +67,7 @@ def region_tests(
     block: ArrayLike | None = None,
     ref_on_hap1: ArrayLike | None = None,
     pseudocount: float = 0,
+    baseline: Baseline | None = None,
 ) -> pd.DataFrame:
     """Test each region for one imbalance that its SNPs share. Arrays have one row a SNP.
 
@@ -68,6 +79,8 @@ def region_tests(
             interleave. By default every SNP is unphased.
         ref_on_hap1: Whether the first haplotype has the reference allele. Needed with `block`.
         pseudocount: Added to both alleles of each SNP that has a read.
+        baseline: The DNA's fraction at each SNP. Its errors are taken to be independent: see
+            `Baseline.shared_by` for SNPs that share DNA reads.
 
     Returns:
         One row a region, with the columns of `site_tests`. `mu` is the fraction from the
@@ -96,7 +109,7 @@ def region_tests(
     used = np.flatnonzero(first | (ref + alt > 0))
     used = used[np.lexsort((keys[used], codes[used]))]
 
-    table = _test(_snps(codes, keys, ref, alt, sign, null, pseudocount)[used])
+    table = _test(_snps(codes, keys, ref, alt, sign, null, pseudocount, baseline)[used])
     table["fdr_pval"] = benjamini_hochberg(table["pval"])
     known = phased[first]
     known[codes[used[~anchored[used]]]] = False
@@ -120,12 +133,20 @@ def _checked_phase(
 
 
 def _snps(
-    region: Ints, block: Ints, ref: Ints, alt: Ints, sign: Floats, null: Null, pseudocount: float
+    region: Ints,
+    block: Ints,
+    ref: Ints,
+    alt: Ints,
+    sign: Floats,
+    null: Null,
+    pseudocount: float,
+    baseline: Baseline | None,
 ) -> Snps:
     """Give each SNP its pseudocount and its own null."""
     padded_ref, padded_alt = with_pseudocount(ref, alt, pseudocount)
-    bias = np.full(len(ref), logit(null.fraction))
-    rho = null.rho_at(padded_ref + padded_alt)
+    offset, dna_rho = site_terms(baseline, len(ref))
+    bias = logit(null.fraction) + offset
+    rho = combined_rho(null.rho_at(padded_ref + padded_alt), dna_rho)
     return Snps(region, block, padded_ref, padded_alt, sign, bias, rho)
 
 

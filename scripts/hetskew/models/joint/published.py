@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from hetskew.arrays import Floats, Ints
+from hetskew.arrays import Bools, Floats, Ints
+from hetskew.models.baseline import Baseline, site_terms
+from hetskew.models.counts import distinct_rows
 from hetskew.models.joint.likelihoods import Cells, Likelihoods
 from hetskew.models.joint.tails import log_beta_integral
 
@@ -13,15 +15,26 @@ _MIN_FRACTION = 1e-6
 _MIN_PRECISION = 1e-6
 _MAX_PRECISION = 1e6
 _MAX_COUNT = np.iinfo(np.int32).max
+# A skew is measured from the end of the DNA's interval that leaves this much beyond it.
+_DNA_TAIL = 0.025
 
 
-def published_likelihoods(ref_count: Ints, alt_count: Ints, dataset: Ints) -> Likelihoods:
+def published_likelihoods(
+    ref_count: Ints,
+    alt_count: Ints,
+    dataset: Ints,
+    *,
+    baseline: Baseline | None = None,
+    controls: Bools | None = None,
+) -> Likelihoods:
     """Compute the likelihood of each site in each dataset and state, as the iASeq paper does.
 
     Args:
         ref_count: (sites, samples) integer counts of the reference allele.
         alt_count: The same for the alternative allele.
         dataset: Each sample's dataset code, 0..D-1. Samples that share one are replicates.
+        baseline: The DNA's fraction at each site, on which the nulls are then centred.
+        controls: Marks the samples that are that DNA. Their datasets keep the plain null.
 
     Returns:
         The input of `fit_classes`, with one unit for each row, even a row without reads.
@@ -33,9 +46,19 @@ def published_likelihoods(ref_count: Ints, alt_count: Ints, dataset: Ints) -> Li
     ref_count, alt_count = _checked_counts(ref_count, alt_count)
     sites, samples = ref_count.shape
     dataset = _checked_codes(dataset, samples)
-    replicates = (np.flatnonzero(dataset == code) for code in np.unique(dataset))
-    cells = (_dataset_cells(ref_count[:, columns], alt_count[:, columns]) for columns in replicates)
-    return Likelihoods.from_cells(sites, cells, null_parameters=2 * samples)
+    site_terms(baseline, sites)  # Checks its length.
+    is_dna = np.zeros(samples, dtype=bool) if controls is None else np.asarray(controls, dtype=bool)
+    if is_dna.shape != (samples,):
+        raise ValueError(f"controls must hold True or False for each of the {samples} samples")
+
+    def cells(columns: Bools) -> Cells:
+        ref, alt = ref_count[:, columns], alt_count[:, columns]
+        if baseline is None or is_dna[columns].any():
+            return _dataset_cells(ref, alt)
+        return _cells_against_dna(ref, alt, baseline)
+
+    datasets = (cells(dataset == code) for code in np.unique(dataset))
+    return Likelihoods.from_cells(sites, datasets, null_parameters=2 * samples)
 
 
 def published_null(ref_count: Ints, alt_count: Ints) -> tuple[Floats, Floats]:
@@ -62,8 +85,58 @@ def _sample_null(ref: Ints, alt: Ints) -> tuple[float, float]:
     shrunk = (x + 2 * np.mean(x / n)) / (n + 2)
     mean = np.clip(shrunk.mean(), _MIN_FRACTION, 1 - _MIN_FRACTION)
     variance_ratio = shrunk.var(ddof=1) / (mean * (1 - mean))
-    precision = max(abs(1 / max(variance_ratio, 1 / _MAX_PRECISION) - 1), _MIN_PRECISION)
+    precision = _precision(variance_ratio)
     return mean * precision, (1 - mean) * precision
+
+
+def _precision(variance_ratio: float) -> float:
+    return max(abs(1 / max(variance_ratio, 1 / _MAX_PRECISION) - 1), _MIN_PRECISION)
+
+
+def _bounded_fraction(log_odds: Floats) -> Floats:
+    return np.clip(special.expit(log_odds), _MIN_FRACTION, 1 - _MIN_FRACTION)
+
+
+def _null_about_dna(ref: Ints, alt: Ints, baseline: Baseline) -> tuple[float, float]:
+    """A sample's bias in log odds, and its precision: the same moments, about each site's mean."""
+    covered = (ref > 0) | (alt > 0)
+    if covered.sum() < 2:
+        return 0.0, 2.0
+    x, dna = ref[covered].astype(np.float64), baseline[covered]
+    n = x + alt[covered]
+    seen = np.clip(np.mean(x / n), _MIN_FRACTION, 1 - _MIN_FRACTION)
+    bias = special.logit(seen) - special.logit(special.expit(dna.log_odds).mean())
+    mean = _bounded_fraction(dna.log_odds + bias)
+    # The DNA's own noise is allowed for elsewhere, but the sample's stays in, as in the paper.
+    weight = (n / (n + 2)) ** 2
+    scale = np.mean(mean * (1 - mean))
+    total = np.mean(weight * (x / n - mean) ** 2)
+    of_dna = np.mean(weight * mean * (1 - mean) / np.maximum(dna.alpha + dna.beta - 1, 1))
+    return bias, _precision(max((total - of_dna) / scale, np.mean(weight / n)))
+
+
+def _cells_against_dna(ref_count: Ints, alt_count: Ints, baseline: Baseline) -> Cells:
+    """Likelihoods relative to F0, with each skew judged from its end of the DNA's interval.
+
+    Every replicate and dataset shares the DNA's error at a site. A wider null would not stop
+    them from adding it up into a call. Sites without DNA give no evidence.
+    """
+    unit = np.flatnonzero(ref_count.any(axis=1) | alt_count.any(axis=1)).astype(np.int32)
+    ref_count, alt_count = (
+        side[unit] * baseline.known[unit, None] for side in (ref_count, alt_count)
+    )
+    dna = baseline[unit]
+    rows, pattern = distinct_rows(dna.alpha, dna.beta, *ref_count.T, *alt_count.T)
+    states, state = distinct_rows(dna.alpha[rows], dna.beta[rows])
+    ends = [special.logit(dna[rows[states]].quantile(q))[state] for q in (1 - _DNA_TAIL, _DNA_TAIL)]
+    log_f = np.zeros((len(rows), 3))
+    for ref, alt in zip(ref_count.T, alt_count.T, strict=True):
+        bias, precision = _null_about_dna(ref, alt, dna)
+        for skew, end in enumerate(ends, start=1):
+            mean = _bounded_fraction(end + bias)
+            at_end = _sample_log_f(ref[rows], alt[rows], mean * precision, (1 - mean) * precision)
+            log_f[:, skew] += at_end[:, skew] - at_end[:, 0]
+    return Cells(unit, pattern.astype(np.int32), log_f)
 
 
 def _dataset_cells(ref_count: Ints, alt_count: Ints) -> Cells:
@@ -84,7 +157,7 @@ def _distinct_pairs(first: Ints, second: Ints) -> tuple[Ints, tuple[Ints, Ints]]
     return code, (keys >> 32, keys & _MAX_COUNT)
 
 
-def _sample_log_f(ref: Ints, alt: Ints, alpha: float, beta: float) -> Floats:
+def _sample_log_f(ref: Ints, alt: Ints, alpha: Floats | float, beta: Floats | float) -> Floats:
     null = alpha / (alpha + beta)
     log_f = np.column_stack(
         [

@@ -1,0 +1,43 @@
+"""What read counts must show before a site is said to have one allele, or too many reads."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtr, pdtrc
+
+from hetskew.arrays import Bools, Ints
+from hetskew.coordinates import locate
+
+_STRAY_READS = 0.05
+_ONE_SIDED_PVAL = 0.002  # Ten reads of one allele are the fewest that reach it.
+_SITES_TO_JUDGE = 20
+_DEVIATIONS = 3.5
+_MAD_TO_SD = 1.4826
+_DEPTH_PVAL = 1e-4
+
+
+def summed(sites: pd.DataFrame, libraries: Sequence[pd.DataFrame], columns: list[str]) -> Ints:
+    """A (columns, sites) array of counts, added up over the libraries."""
+    total = np.zeros((len(sites), len(columns)), np.int64)
+    for counts in libraries:
+        row = locate(sites, counts)
+        total[row[row >= 0]] += counts[columns].to_numpy(np.int64)[row >= 0]
+    return total.T
+
+
+def one_sided(ref: Ints, alt: Ints) -> Bools:
+    """The rarer allele has only stray reads, and a heterozygote would seldom give so few."""
+    rarer, depth = np.minimum(ref, alt), ref + alt
+    return (rarer <= _STRAY_READS * depth) & (2 * bdtr(rarer, depth, 0.5) < _ONE_SIDED_PVAL)
+
+
+def too_deep(depth: Ints, *, fold: float, among: Bools) -> Bools:
+    """Over `fold` times the median of the sites `among`, and beyond both their spread and chance."""
+    if among.sum() < _SITES_TO_JUDGE:
+        return np.zeros(len(depth), dtype=bool)
+    median = np.median(depth[among])
+    spread = _MAD_TO_SD * np.median(np.abs(np.log(depth[among] / median)))
+    deep = depth > median * max(fold, np.exp(_DEVIATIONS * spread))
+    deep[deep] = pdtrc(depth[deep] - 1, median) < _DEPTH_PVAL
+    return deep

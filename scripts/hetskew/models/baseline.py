@@ -1,0 +1,78 @@
+"""Each site's balanced fraction as genomic DNA shows it, with its uncertainty."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import betaincinv
+
+from hetskew.arrays import Bools, Floats, Ints
+from hetskew.models.betabinom import MAX_RHO
+
+_UNSEEN_ALLELE = 0.5
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The DNA's reference fraction at each site is Beta(alpha, beta). Build it with `from_dna`."""
+
+    alpha: Floats
+    beta: Floats
+    known: Bools  # Whether the DNA has a read.
+
+    @classmethod
+    def from_dna(cls, fraction: ArrayLike, depth: ArrayLike) -> Self:
+        """Take the DNA's reference fraction and reads. Where there are none, any fraction will do.
+
+        The shapes are the counts themselves. Adding a prior would pull every SNP of an amplified
+        haplotype toward 0.5, and a phased region would add those pulls up into a call.
+        """
+        share, reads = np.asarray(fraction, dtype=float), np.asarray(depth, dtype=float)
+        if reads.ndim != 1 or share.shape != reads.shape:
+            raise ValueError("the DNA's fraction and depth must each have one value a site")
+        share = np.where(reads > 0, share, 0.5)
+        if not (np.isfinite(reads) & (reads >= 0) & (share >= 0) & (share <= 1)).all():
+            raise ValueError("the DNA's fraction must be from 0 to 1, and its depth zero or more")
+        alpha, beta = (np.maximum(side * reads, _UNSEEN_ALLELE) for side in (share, 1 - share))
+        return cls(alpha, beta, reads > 0)
+
+    def __len__(self) -> int:
+        return len(self.known)
+
+    def __getitem__(self, rows: Ints | Bools) -> Self:
+        return type(self)(self.alpha[rows], self.beta[rows], self.known[rows])
+
+    def shared_by(self, snps: Floats) -> Self:
+        """Widen each site's distribution, whose reads also stand for this many SNPs of a region."""
+        # Scaling about one half keeps the expected log odds, as digamma(x) is near log(x - 1/2).
+        alpha, beta = ((shape - 0.5) / snps + 0.5 for shape in (self.alpha, self.beta))
+        return type(self)(alpha, beta, self.known)
+
+    @property
+    def log_odds(self) -> Floats:
+        """What to add to the logit of a dataset's own null fraction."""
+        return np.log(self.alpha / self.beta)
+
+    @property
+    def rho(self) -> Floats:
+        """The uncertainty as an overdispersion. Without DNA, a site could be in any state."""
+        return np.where(self.known, 1 / (self.alpha + self.beta + 1), MAX_RHO)
+
+    def quantile(self, level: float) -> Floats:
+        """The fraction that each site's lies below with this probability."""
+        return betaincinv(self.alpha, self.beta, level)
+
+
+def site_terms(baseline: Baseline | None, sites: int) -> tuple[Floats, Floats]:
+    """Each site's `log_odds` and `rho`. Without a baseline both are 0, which changes no null."""
+    if baseline is None:
+        return np.zeros(sites), np.zeros(sites)
+    if len(baseline) != sites:
+        raise ValueError(f"baseline has length {len(baseline)}, but ref_count has length {sites}")
+    return baseline.log_odds, baseline.rho
+
+
+def combined_rho(own: Floats, of_baseline: Floats) -> Floats:
+    """The overdispersion of one beta drawn about another, by the law of total variance."""
+    return own + of_baseline * (1 - own)

@@ -1,11 +1,25 @@
 """BWA inside this process, through pybwa."""
 
+from functools import partial
+from itertools import repeat
 from pathlib import Path
 from time import perf_counter
 
 import pybwa
-from pysam import AlignedSegment, FastxRecord
+from pysam import (
+    FMREVERSE,
+    FMUNMAP,
+    FPAIRED,
+    FPROPER_PAIR,
+    FREAD1,
+    FREAD2,
+    FREVERSE,
+    FUNMAP,
+    AlignedSegment,
+    FastxRecord,
+)
 
+from hetskew.bias.commands import LONGEST_FRAGMENT
 from hetskew.bias.queries import Queries
 
 MEM_FROM_LENGTH = 70  # Where BWA's manual changes from aln to mem.
@@ -25,12 +39,15 @@ class Bwa:
         self._threads = threads
 
     def align(self, batch: Queries) -> list[AlignedSegment]:
-        """Each read's primary alignment. BWA makes no use of qualities."""
+        """Each read's primary alignment."""
+        qualities = batch.qualities or repeat(None)
         # Mates must share a name, and any name will do.
-        reads = [FastxRecord("r", None, sequence) for sequence in batch.sequences]
+        reads = list(map(FastxRecord, repeat("r"), repeat(None), batch.sequences, qualities))
         if batch.paired:
             short = max(map(len, batch.sequences), default=0) < SHORT_MATE_LENGTH
-            return self._run_mem(reads, True, SHORT_MATE_SCORE if short else USUAL_SCORE)
+            records = self._run_mem(reads, True, SHORT_MATE_SCORE if short else USUAL_SCORE)
+            _flag_pairs(records)
+            return records
         is_long = [len(sequence) >= MEM_FROM_LENGTH for sequence in batch.sequences]
         by_aln = self._run_aln([r for r, long in zip(reads, is_long, strict=True) if not long])
         by_mem = self._run_mem([r for r, long in zip(reads, is_long, strict=True) if long])
@@ -38,9 +55,16 @@ class Bwa:
         return [next(sources[long]) for long in is_long]
 
     def _run_aln(self, reads: list[FastxRecord]) -> list[AlignedSegment]:
-        self._aln.reinitialize_seed()
+        options = partial(pybwa.BwaAlnOptions, max_hits=0)
         start = perf_counter()
-        records = self._aln.align(reads, pybwa.BwaAlnOptions(max_hits=0, threads=self._threads))
+        records = self._aln.align(reads, options(threads=self._threads))
+        # Threads share the generator that breaks ties, so the ties are drawn again on one.
+        tied = [i for i, r in enumerate(records) if not r.mapping_quality and r.reference_id >= 0]
+        self._aln.reinitialize_seed()
+        for i, record in zip(
+            tied, self._aln.align([reads[i] for i in tied], options()), strict=True
+        ):
+            records[i] = record
         self.seconds += perf_counter() - start
         return records
 
@@ -57,3 +81,14 @@ class Bwa:
         alignments = self._mem.align(reads, options)
         self.seconds += perf_counter() - start
         return [records[0] for records in alignments]
+
+
+def _flag_pairs(records: list[AlignedSegment]) -> None:
+    """Restore the flags that pybwa leaves out: which mate is which, and a proper pair."""
+    for first, second in zip(records[::2], records[1::2], strict=True):
+        flag = first.flag
+        span = -first.template_length if flag & FREVERSE else first.template_length
+        opposite = flag & (FREVERSE | FMREVERSE | FUNMAP | FMUNMAP) in (FREVERSE, FMREVERSE)
+        proper = FPROPER_PAIR if opposite and 0 < span <= LONGEST_FRAGMENT else 0
+        first.flag = flag | FPAIRED | FREAD1 | proper
+        second.flag |= FPAIRED | FREAD2 | proper

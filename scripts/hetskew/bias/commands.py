@@ -13,6 +13,7 @@ PREFIX = "index"  # What the index is called inside its folder, whatever the ali
 BUILT_IN = "bwa"
 PRESET_PROGRAMS = {"bowtie2": "bowtie2", "star": "STAR"}
 FIELDS = ("index", "reads", "mates", "threads")
+LONGEST_FRAGMENT = 2000  # bowtie2's own limit of 500 would split the long fragments of ATAC-seq.
 _FIELD = re.compile(r"\{(\w*)\}")
 _SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1"}
 _LAST_LINES, _LAST_CHARACTERS = 5, 600
@@ -22,10 +23,10 @@ _STAR = (
     "STAR --runThreadN {threads} --genomeDir {index} --readFilesIn {reads} {mates} --outStd SAM"
     " --outSAMunmapped Within --outSAMmultNmax 1"
 )
-# By name and pairing. bowtie2's own limit of 500 would split the long fragments of ATAC-seq.
+# By name and pairing.
 PRESETS = {
     ("bowtie2", False): _BOWTIE2 + " -U {reads}",
-    ("bowtie2", True): _BOWTIE2 + " --maxins 2000 -1 {reads} -2 {mates}",
+    ("bowtie2", True): _BOWTIE2 + f" --maxins {LONGEST_FRAGMENT}" + " -1 {reads} -2 {mates}",
     ("star", False): _STAR,
     ("star", True): _STAR,
 }

@@ -62,11 +62,24 @@ def write_snps(path, snps, contigs=None):
     return path
 
 
-def count(alignments, vcf, individual="me", *, seed=1, reference=None, threads=1, **filters):
+def count(
+    alignments,
+    vcf,
+    individual="me",
+    *,
+    seed=1,
+    reference=None,
+    threads=1,
+    mapping_bias="none",
+    aligner=None,
+    **filters,
+):
     return count_alignments(
         alignments,
         read_genotypes(vcf, individual),
         ReadFilters(**DEFAULT_FILTERS | filters),
+        mapping_bias=mapping_bias,
+        aligner=aligner,
         seed=seed,
         reference=reference,
         threads=threads,

@@ -24,6 +24,7 @@ from hetskew.counting.library import (
 from hetskew.counting.reads import AlleleReader, Fate, ReadFilters
 from hetskew.errors import AnyPath, InputError
 from hetskew.formats.alignments import ReadsOverSites, read_alignment_header
+from hetskew.formats.fasta import open_reference
 from hetskew.formats.variants import Genotypes
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ _REMEDIES = {
     Fate.low_mapq: "lower `min_mapq`",
     Fate.low_base_quality: "lower `min_base_quality`",
 }
+_READ_COLUMNS = ["fragment", "name", "paired", "wasp"]
 _NO_OBSERVATIONS = {"fragment": np.uint64, "site": np.int32, "allele": np.int8, "reverse": bool}
 
 
@@ -68,15 +70,18 @@ def _columns(parts: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
 def _observe(
     batches: ReadsOverSites, reader: AlleleReader, seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """One row for each fragment and site, and the `fragment wasp` of the reads behind them.
+    """One row for each fragment and site, and one for each read behind them.
 
+    A read has its `fragment`, its `wasp` tag, whether it is `paired`, and its `name`: the id that
+    it had before single reads of one name and place were told apart.
     The reader's tally is completed on the way.
     """
     parts = [reader.read(batch) for batch in batches]
     if not parts:
         nothing = pd.DataFrame({name: np.empty(0, kind) for name, kind in _NO_OBSERVATIONS.items()})
-        return nothing, nothing[["fragment"]].assign(wasp=np.int8(0))
+        return nothing, pd.DataFrame(columns=_READ_COLUMNS, dtype=np.uint64)
     reads, alleles = (_columns(list(side)) for side in zip(*parts, strict=True))
+    reads["name"] = reads["fragment"]
     reads["fragment"] = separate_single_reads(reads["fragment"], reads["paired"])
     fate = np.full(len(reads["fragment"]), Fate.mates_disagree, np.int8)
     read = np.repeat(np.arange(len(fate), dtype=np.uint32), reads["alleles"])
@@ -90,9 +95,32 @@ def _observe(
     reader.tally += np.bincount(fate, minlength=len(Fate))
     read, allele = read[rows], np.minimum(allele[rows], OTHER)
     columns = reads["fragment"][read], site[rows], allele, reads["reverse"][read]
-    counted = {name: reads[name][fate == Fate.counted] for name in ("fragment", "wasp")}
+    counted = {name: reads[name][fate == Fate.counted] for name in _READ_COLUMNS}
     observations = dict(zip(_NO_OBSERVATIONS, columns, strict=True))
     return pd.DataFrame(observations, copy=False), pd.DataFrame(counted, copy=False)
+
+
+def _remap(
+    batches: ReadsOverSites,
+    reader: AlleleReader,
+    reads: pd.DataFrame,
+    genotypes: Genotypes,
+    reference: AnyPath | None,
+    aligner: "Aligner | None",
+) -> Verdicts:
+    # Imported here, so that plain counting loads no aligner.
+    from hetskew.bias.remap import remap_fragments
+
+    if reference is None or aligner is None:
+        raise ValueError("remap needs a reference and an aligner")
+    names = np.sort(reads["name"].unique())
+    with open_reference(reference) as genome:
+        by_name = remap_fragments(batches, reader, names, genotypes, genome, aligner)
+    removed, untested = (
+        reads["fragment"][reads["name"].isin(ids)].to_numpy()
+        for ids in (by_name.removed, by_name.untested)
+    )
+    return Verdicts(removed, untested)
 
 
 def _site_and_allele(observations: pd.DataFrame) -> tuple[Ints, Ints]:
@@ -166,6 +194,15 @@ def count_alignments(
         fragment_filter, verdicts = "tags", judge_tags(fragment, reads["wasp"].to_numpy())
     elif mapping_bias == "tags" and len(reads):
         raise no_tags(path)
+    elif mapping_bias == "remap" and len(reads):
+        # A mate may lie anywhere, so for pairs the second pass takes every read.
+        again = ReadsOverSites(
+            path, None if reads["paired"].any() else wanted, cram_reference, threads
+        )
+        fragment_filter, verdicts = (
+            "remap",
+            _remap(again, reader, reads, genotypes, reference, aligner),
+        )
     removed = reads["fragment"].isin(verdicts.removed).to_numpy()
     tally[Fate.mapping_bias] = removed.sum()
     tally[Fate.counted] -= removed.sum()

@@ -7,7 +7,7 @@ from hetskew.arrays import Bools, starts_run
 from hetskew.coordinates import locate, match_builds, site_keys, sort_sites, unify_contigs
 from hetskew.counting.library import COUNT_COLUMNS, CountedLibrary, make_profile
 from hetskew.errors import AnyPath, InputError
-from hetskew.formats.count_tables import NOT_HETEROZYGOUS, UNKNOWN, read_count_table
+from hetskew.formats.count_tables import IMPLIED, NOT_HETEROZYGOUS, UNKNOWN, read_count_table
 from hetskew.formats.variants import BASES, Genotypes
 
 _FATES = ("used", "not_a_snp", "not_heterozygous", "other_alleles", "repeated", "same_position")
@@ -96,6 +96,7 @@ def import_counts(path: AnyPath, genotypes: Genotypes | None = None) -> CountedL
     rows.drop("no_reads", ~rows.table[COUNT_COLUMNS].to_numpy().any(axis=1))
     rows.tally["used"] = len(rows.table)
     counts = rows.table[["chrom", "pos", "ref", "alt", "GT", "phase_set", *COUNT_COLUMNS]]
+    counts = counts.join(rows.table.filter([IMPLIED]))
     tally = pd.DataFrame(rows.tally.items(), columns=["reason", "rows"])
     profile = make_profile(counts[COUNT_COLUMNS].to_numpy())
     return CountedLibrary(counts.reset_index(drop=True), tally, profile, regions=regions)

@@ -46,19 +46,19 @@ class ReadFilters:
     require_proper_pair: bool
 
 
-def _has(flag: Ints, bit: int) -> Bools:
+def has_flag(flag: Ints, bit: int) -> Bools:
     return flag & int(bit) != 0
 
 
-def _judge_reads(flag: Ints, mapq: Ints, filters: ReadFilters) -> Ints:
+def judge_reads(flag: Ints, mapq: Ints, filters: ReadFilters) -> Ints:
     """Each read's fate before its bases are looked at."""
-    improper = _has(flag, pysam.FPAIRED) & ~_has(flag, pysam.FPROPER_PAIR)
+    improper = has_flag(flag, pysam.FPAIRED) & ~has_flag(flag, pysam.FPROPER_PAIR)
     reasons = {
-        Fate.unmapped: _has(flag, pysam.FUNMAP),
-        Fate.secondary: _has(flag, pysam.FSECONDARY),
-        Fate.supplementary: _has(flag, pysam.FSUPPLEMENTARY),
-        Fate.qc_failed: _has(flag, pysam.FQCFAIL),
-        Fate.duplicate: _has(flag, pysam.FDUP) & (filters.duplicates == "flagged"),
+        Fate.unmapped: has_flag(flag, pysam.FUNMAP),
+        Fate.secondary: has_flag(flag, pysam.FSECONDARY),
+        Fate.supplementary: has_flag(flag, pysam.FSUPPLEMENTARY),
+        Fate.qc_failed: has_flag(flag, pysam.FQCFAIL),
+        Fate.duplicate: has_flag(flag, pysam.FDUP) & (filters.duplicates == "flagged"),
         Fate.improper_pair: improper & filters.require_proper_pair,
         Fate.low_mapq: mapq < filters.min_mapq,
     }
@@ -74,13 +74,26 @@ def _letters(strings: pa.StringArray, rows: Ints, offsets: Ints) -> tuple[Ints, 
     return data[np.where(absent, start, start + offsets)], absent
 
 
-def _fragment_ids(names: pa.StringArray, paired: Bools, contig: Ints, pos: Ints) -> Ints:
-    """A 64-bit hash that mates share. It depends on neither the bases nor the file's order."""
+def fragment_ids(names: pa.StringArray, flag: Ints, contig: Ints, pos: Ints) -> tuple[Ints, Bools]:
+    """A 64-bit hash that mates share, and which reads can have a mate.
+
+    The hash depends on neither the bases nor the file's order.
+    """
+    paired = has_flag(flag, pysam.FPAIRED) & pc.not_equal(names, "*").to_numpy(False)
     if pc.any(pc.ends_with(names, "/2")).as_py() or pc.any(pc.ends_with(names, "/1")).as_py():
         names = pc.replace_substring_regex(names, "/[12]$", "")
     text = names.cast(pa.binary()).to_numpy(zero_copy_only=False)
     place = position_keys(contig, np.where(paired, 0, pos))
-    return pd.util.hash_array(text, categorize=False) ^ pd.util.hash_array(place)
+    return pd.util.hash_array(text, categorize=False) ^ pd.util.hash_array(place), paired
+
+
+def allele_letters(sites: pd.DataFrame) -> tuple[Ints, Ints]:
+    """Each site's REF and ALT, as bytes."""
+    ref, alt = (
+        np.array(sites[allele].cat.categories, "S1").view(np.uint8)[sites[allele].cat.codes]
+        for allele in ("ref", "alt")
+    )
+    return ref, alt
 
 
 class AlleleReader:
@@ -89,10 +102,7 @@ class AlleleReader:
     def __init__(self, sites: pd.DataFrame, contigs: dict[str, int], filters: ReadFilters) -> None:
         """`contigs` gives the site table's code for each of the alignments' contigs."""
         self.keys = site_keys(sites)
-        self.ref, self.alt = (
-            np.array(sites[allele].cat.categories, "S1").view(np.uint8)[sites[allele].cat.codes]
-            for allele in ("ref", "alt")
-        )
+        self.ref, self.alt = allele_letters(sites)
         self.contigs, self.filters = contigs, filters
         self.tally = np.zeros(len(Fate), np.int64)
         self.lengths: Counter[int] = Counter()
@@ -105,15 +115,19 @@ class AlleleReader:
         lengths, reads = zip(*self.lengths.items(), strict=True)
         return int(np.quantile(lengths, 0.5, weights=reads, method="inverted_cdf"))
 
+    def contig_of(self, batch: pa.RecordBatch) -> Ints:
+        """The site table's code for each read's contig, or -1."""
+        codes = [self.contigs.get(name, -1) for name in batch["chrom"].dictionary.to_pylist()]
+        return np.array(codes)[batch["chrom"].indices.to_numpy()]
+
     def read(self, batch: pa.RecordBatch) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
         """Columns of the reads that show an allele, and of the alleles, read by read."""
         flag, pos = batch["flag"].to_numpy(), batch["pos"].to_numpy()
-        codes = np.array([self.contigs[name] for name in batch["chrom"].dictionary.to_pylist()])
-        contig = codes[batch["chrom"].indices.to_numpy()]
+        contig = self.contig_of(batch)
         cigars = Cigars.parse(batch["cigar"].dictionary.to_pylist())
         cigar = batch["cigar"].indices.to_numpy()
 
-        fate = _judge_reads(flag, batch["mapq"].to_numpy(), self.filters)
+        fate = judge_reads(flag, batch["mapq"].to_numpy(), self.filters)
         passed = np.flatnonzero(fate == Fate.no_base_at_snp)
         start = position_keys(contig[passed], pos[passed])
         hit, site, offset = cigars.bases_at(cigar[passed], start, self.keys)
@@ -134,10 +148,9 @@ class AlleleReader:
         first = np.flatnonzero(starts_run(read))
         kept = read[first]
         flag, pos, cigar = flag[kept], pos[kept], cigar[kept]
-        names = batch["name"].take(kept)
-        paired = _has(flag, pysam.FPAIRED) & pc.not_equal(names, "*").to_numpy(False)
-        is_second = _has(flag, pysam.FPAIRED) & _has(flag, pysam.FREAD2)
-        backward = _has(flag, pysam.FREVERSE)
+        fragment, paired = fragment_ids(batch["name"].take(kept), flag, contig[kept], pos)
+        is_second = has_flag(flag, pysam.FPAIRED) & has_flag(flag, pysam.FREAD2)
+        backward = has_flag(flag, pysam.FREVERSE)
         lengths = pc.binary_length(batch["bases"]).to_numpy()[kept]
         self.lengths.update(pd.Series(lengths).value_counts().to_dict())
         tagged = "wasp" in batch.column_names
@@ -145,7 +158,7 @@ class AlleleReader:
         wasp = batch["wasp"].to_numpy()[kept] if tagged else np.full(len(kept), NO_TAG)
         reads = {
             "wasp": wasp.astype(np.int8),
-            "fragment": _fragment_ids(names, paired, contig[kept], pos),
+            "fragment": fragment,
             "paired": paired,
             "reverse": backward != is_second,
             "alleles": np.diff(first, append=len(read)).astype(np.int32),

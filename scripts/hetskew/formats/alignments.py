@@ -106,7 +106,7 @@ def _parse(stream: IO[bytes], tags: bool) -> pa.RecordBatch | None:
 
 
 class ReadsOverSites:
-    """Batches of the reads whose span holds a site, with SAM's eleven columns.
+    """Batches of the reads whose span holds a site (all, for None), with SAM's eleven columns.
 
     The whole file is read once, in any order and with no index, so damage anywhere is noticed.
     After the last batch, `records` is the number of reads in the file. With `tags`, a batch in
@@ -116,7 +116,7 @@ class ReadsOverSites:
     def __init__(
         self,
         path: AnyPath,
-        sites: pd.DataFrame,
+        sites: pd.DataFrame | None,
         reference: AnyPath | None,
         threads: int,
         *,
@@ -125,7 +125,9 @@ class ReadsOverSites:
         self.path, self.sites, self.reference, self.threads = path, sites, reference, threads
         self.tags, self.records = tags, 0
 
-    def _command(self, scratch: Path) -> list[str]:
+    def _region_options(self, scratch: Path) -> list[str]:
+        if self.sites is None:
+            return []
         bed = pa.table([self.sites["chrom"], self.sites["pos"] - 1, self.sites["pos"]], list("cse"))
         plain = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
         try:
@@ -133,8 +135,11 @@ class ReadsOverSites:
         except pa.ArrowInvalid as error:
             cause = "a contig's name holds a quotation mark, which SAM forbids"
             raise InputError(self.path, cause, "rename the contig") from error
+        return ["-L", str(scratch / "sites.bed")]
+
+    def _command(self, scratch: Path) -> list[str]:
         command = [sys.executable, "-P", str(Path(__file__).with_name("samtools.py")), "view"]
-        command += ["-L", str(scratch / "sites.bed"), "--save-counts", str(scratch / "counts")]
+        command += [*self._region_options(scratch), "--save-counts", str(scratch / "counts")]
         command += ["--keep-tag", "vW" if self.tags else ""]
         command += ["-@", str(self.threads if self.threads > 1 else 0)]
         if self.reference:

@@ -1,0 +1,83 @@
+"""Bring the reads of each fragment together, from a file in any order and in bounded memory."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pysam
+
+from hetskew.arrays import Bools, Ints, starts_run
+from hetskew.counting.reads import AlleleReader, Fate, fragment_ids, has_flag, judge_reads
+
+_FRAGMENTS_A_FILE = 2**18
+_FRAGMENTS_A_BATCH = 2**14
+_COLUMNS = pa.schema(
+    {
+        "fragment": pa.uint64(),
+        "contig": pa.int32(),
+        "flag": pa.int32(),
+        "pos": pa.int64(),
+        "cigar": pa.string(),
+        "bases": pa.string(),
+        "qualities": pa.string(),
+    }
+)
+
+
+def _reads_of(wanted: Ints, batch: pa.RecordBatch, reader: AlleleReader) -> pa.RecordBatch:
+    """The batch's reads that belong to the fragments with these sorted ids."""
+    flag, contig = batch["flag"].to_numpy(), reader.contig_of(batch)
+    fate = judge_reads(flag, batch["mapq"].to_numpy(), reader.filters)
+    fragment, paired = fragment_ids(batch["name"], flag, contig, batch["pos"].to_numpy())
+    # A mate guides the aligner even where its own place is in doubt.
+    usable = (fate == Fate.no_base_at_snp) | (paired & (fate == Fate.low_mapq))
+    usable &= pc.not_equal(batch["bases"], "*").to_numpy(False)
+    usable &= wanted[np.searchsorted(wanted, fragment) % len(wanted)] == fragment
+    rows = np.flatnonzero(usable)
+    kept = batch.select(_COLUMNS.names[2:]).take(rows)
+    return pa.record_batch([fragment[rows], contig[rows], *kept.columns], _COLUMNS.names).cast(
+        _COLUMNS
+    )
+
+
+def whole_fragments(
+    batches: Iterable[pa.RecordBatch], reader: AlleleReader, wanted: Ints, scratch: Path
+) -> Iterator[pd.DataFrame]:
+    """The reads of the fragments with these sorted ids, with mates adjacent and read 1 first.
+
+    Reads are dealt into files by their fragment's id, so that each file can be sorted in memory.
+    """
+    paths = [scratch / f"reads-{n}" for n in range(len(wanted) // _FRAGMENTS_A_FILE + 1)]
+    with ExitStack() as stack:
+        files = [stack.enter_context(pa.ipc.new_stream(str(path), _COLUMNS)) for path in paths]
+        for batch in batches:
+            reads = _reads_of(wanted, batch, reader)
+            share = pd.Series(reads["fragment"].to_numpy() % np.uint64(len(files)))
+            for number, rows in share.groupby(share).indices.items():
+                files[int(number)].write_batch(reads.take(rows))
+    for path in paths:
+        with pa.OSFile(str(path)) as file:
+            reads = pa.ipc.open_stream(file).read_pandas()
+        path.unlink()
+        fragment = reads["fragment"].to_numpy()
+        order = np.lexsort((has_flag(reads["flag"].to_numpy(), pysam.FREAD2), fragment))
+        cuts = np.flatnonzero(starts_run(fragment[order]))[::_FRAGMENTS_A_BATCH]
+        for rows in np.split(order, cuts)[1:]:
+            yield reads.take(rows).reset_index(drop=True)
+
+
+def in_proper_pair(reads: pd.DataFrame) -> Bools:
+    """Mark the reads of the fragments that consist of a read 1 and its properly paired read 2."""
+    flag = reads["flag"].to_numpy()
+    first = np.flatnonzero(starts_run(reads["fragment"].to_numpy()))
+    first = first[np.diff(first, append=len(reads)) == 2]
+    proper = has_flag(flag, pysam.FPAIRED) & has_flag(flag, pysam.FPROPER_PAIR)
+    second = has_flag(flag, pysam.FREAD2)
+    first = first[proper[first] & proper[first + 1] & ~second[first] & second[first + 1]]
+    paired = np.zeros(len(reads), dtype=bool)
+    paired[first] = paired[first + 1] = True
+    return paired

@@ -11,19 +11,26 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with step(snakemake.log[0]):
-    inputs, settings = snakemake.input, dict(snakemake.params.settings)
+    inputs, settings = snakemake.input, snakemake.params.settings
     genotypes = Genotypes.load(inputs.genotypes) if inputs.get("genotypes") else None
     if genotypes and inputs.get("bam"):
         from hetskew.counting.from_alignments import count_alignments
         from hetskew.counting.reads import ReadFilters
 
+        aligner = None
+        if inputs.get("index_folder"):
+            from hetskew.bias.aligners import Aligner
+
+            aligner = Aligner(settings["aligner"], inputs.index_folder, snakemake.threads)
         library = count_alignments(
             inputs.bam,
             genotypes,
-            seed=settings.pop("seed", 0),
-            filters=ReadFilters(**settings),
+            ReadFilters(**settings["filters"]),
+            seed=settings.get("seed", 0),
             reference=inputs.get("reference"),
             threads=snakemake.threads,
+            mapping_bias=settings["mapping_bias"],
+            aligner=aligner,
         )
     else:
         from hetskew.counting.from_table import import_counts

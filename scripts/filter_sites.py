@@ -2,18 +2,25 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+import pandas as pd
+
+from hetskew.bias.chunks import site_bias
+from hetskew.filters.dna import judge_by_dna
+from hetskew.filters.flags import site_flags
 from hetskew.filters.identity import check_identity
-from hetskew.filters.sites import RESULT_COLUMNS, check_ref, covered_sites, inside, verdicts
+from hetskew.filters.sites import check_ref, covered_sites, inside, verdicts
+from hetskew.filters.summary import filter_summary, library_summary
 from hetskew.formats.fasta import open_reference
 from hetskew.formats.results import write_table
-from hetskew.formats.store import load_table, save_tables
+from hetskew.formats.store import load_table, save_tables, table_names
 from hetskew.job import log, step
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with step(snakemake.log[0]):
-    inputs, settings = snakemake.input, snakemake.params.settings
+    inputs, outputs, settings = snakemake.input, snakemake.output, snakemake.params.settings
     libraries = [load_table(path, "counts") for path in inputs.libraries]
     sites, conflict = covered_sites(libraries)
     reasons = {"allele_conflict": conflict}
@@ -25,7 +32,28 @@ with step(snakemake.log[0]):
     if not settings["allow_monoallelic"]:
         for (sample, source), counts in zip(settings["sources"].items(), libraries, strict=True):
             check_identity(sample, source, counts)
-    sites["filter"] = verdicts(reasons, len(sites))
+
+    sites["mapping_bias"] = np.nan
+    if chunks := [load_table(path, "bias") for path in inputs.bias if table_names(path)]:
+        sites["mapping_bias"], biased = site_bias(sites, pd.concat(chunks, ignore_index=True))
+        reasons |= biased
+
+    roles = list(zip(libraries, settings["controls"], strict=True))
+    if controls := [counts for counts, is_control in roles if is_control]:
+        doubted, baseline = judge_by_dna(sites, controls, settings["dna_control"])
+        reasons, sites = reasons | doubted, sites.assign(**baseline)
+    flags = site_flags(sites, [counts for counts, is_control in roles if not is_control])
+    sites.insert(sites.columns.get_loc("GT") + 1, "filter", verdicts(reasons, len(sites)))
+    sites.insert(sites.columns.get_loc("GT") + 2, "flags", verdicts(flags, len(sites), ""))
     log.info("%s", sites["filter"].value_counts().to_dict())
-    save_tables(snakemake.output.sites, sites=sites)
-    write_table(snakemake.output.table, sites[RESULT_COLUMNS])
+    save_tables(outputs.sites, sites=sites)
+    write_table(outputs.table, sites.drop(columns="phase_set"))
+
+    profiles = pd.concat([load_table(path, "profile") for path in inputs.libraries])
+    profiles.insert(0, "sample", list(settings["sources"]))
+    by_library, fragments = library_summary(sites, reasons, libraries, profiles)
+    write_table(outputs.fractions, by_library)
+    write_table(outputs.filters, filter_summary(reasons, fragments, profiles, settings))
+    unguarded = "mapping_bias" not in reasons and (profiles["fragment_filter"] == "none").any()
+    if unguarded and settings["mapping_bias"] == "auto" and not settings["reference"]:
+        log.warning("mapping bias is not filtered, because no `reference` is set.")

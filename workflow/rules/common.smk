@@ -28,8 +28,10 @@ except StudyError as error:
 
 ENV = "../../envs/hetskew.yaml"
 REFERENCE = "intermediate/reference"
+ALIGNER = "intermediate/aligner"
 GENOTYPES = "intermediate/individuals/{individual}/genotypes.zip"
 LIBRARY = "intermediate/individuals/{individual}/libraries/{sample}.zip"
+BIAS = "intermediate/individuals/{individual}/bias/{chunk}of{chunks}.zip"
 SITES = "intermediate/individuals/{individual}/sites.zip"
 NULL = "intermediate/individuals/{individual}/nulls/{dataset}.npz"
 LIKELIHOODS = "intermediate/individuals/{individual}/joint/likelihoods.npz"
@@ -43,6 +45,8 @@ wildcard_constraints:
     sample="[^/]+",
     dataset="[^/]+",
     classes="[0-9]+",
+    chunk="[0-9]+",
+    chunks="[0-9]+",
     key="[0-9a-f]+",
 
 
@@ -82,20 +86,37 @@ def counting_inputs(wildcards):
         inputs["genotypes"] = GENOTYPES.format(individual=library.folder)
     if library.bam and study.config["reference"]:
         inputs["reference"] = REFERENCE
+    if study.fragment_filter(library) == "remap":
+        inputs["index_folder"] = ALIGNER
     return inputs
 
 
 def counting_settings(wildcards):
-    if not study.samples[wildcards.sample].bam:
+    library = study.samples[wildcards.sample]
+    if not library.bam:
         return {}
-    seed = ["seed"] if study.config["duplicates"] == "position" else []
-    return study.settings(
-        "min_mapq", "min_base_quality", "duplicates", "require_proper_pair", *seed
-    )
+    filters = study.settings("min_mapq", "min_base_quality", "duplicates", "require_proper_pair")
+    settings = {"filters": filters, "mapping_bias": study.fragment_filter(library)}
+    if filters["duplicates"] == "position":
+        settings |= study.settings("seed")
+    return settings | (study.settings("aligner") if settings["mapping_bias"] == "remap" else {})
+
+
+def simulation_inputs(wildcards):
+    libraries = study.simulated(wildcards.individual)
+    inputs = {"libraries": stored(libraries), "reference": REFERENCE, "index_folder": ALIGNER}
+    if libraries[0].variants:
+        inputs["genotypes"] = GENOTYPES.format(individual=wildcards.individual)
+    return inputs
 
 
 def filter_inputs(wildcards):
-    inputs = {"libraries": stored(study.individuals[wildcards.individual])}
+    name = wildcards.individual
+    chunks = study.bias_chunks if study.simulated(name) else 0
+    inputs = {
+        "libraries": stored(study.individuals[name]),
+        "bias": expand(BIAS, individual=name, chunk=range(chunks), chunks=chunks),
+    }
     if study.config["blacklist"]:
         inputs["blacklist"] = REGIONS.format(key=name_key(study.config["blacklist"]))
     if study.config["reference"]:
@@ -105,15 +126,22 @@ def filter_inputs(wildcards):
 
 def filter_settings(wildcards):
     libraries = study.individuals[wildcards.individual]
-    return study.settings("reference", "allow_monoallelic") | {
+    return study.settings("reference", "allow_monoallelic", "mapping_bias", "dna_control") | {
+        "controls": [row.role == "dna" for row in libraries],
         "sources": {row.sample: row.source for row in libraries},
         "sites_from": libraries[0].variants or libraries[0].source,
     }
 
 
+def dataset_settings(*keys):
+    return lambda wildcards: study.settings(*keys) | {
+        "is_control": replicates(wildcards)[0].role == "dna"
+    }
+
+
 def region_test_settings(wildcards):
-    strands = [row.strand for row in replicates(wildcards)]
-    return study.settings("min_count", "pseudocount", "phase", "fdr") | {"strands": strands}
+    settings = dataset_settings("min_count", "pseudocount", "phase", "fdr")(wildcards)
+    return settings | {"strands": [row.strand for row in replicates(wildcards)]}
 
 
 def likelihood_settings(wildcards):
@@ -121,14 +149,16 @@ def likelihood_settings(wildcards):
     libraries, datasets = study.individuals[name], list(study.datasets[name])
     return study.settings("joint_likelihood") | {
         "dataset_codes": [datasets.index(row.dataset) for row in libraries],
+        "controls": [row.role == "dna" for row in libraries],
         "unbounded": [
             row.role == "assay" and not study.has_regions(name, row.dataset) for row in libraries
         ],
     }
 
 
-def memory(base_mb, per_input_mb):
+def memory(base_mb, per_input_mb, aligning=False):
     """A request that follows the size of the job's input, and grows with each retry."""
+    base_mb += study.index_mb if aligning else 0
     return lambda wildcards, input, attempt: int(attempt * (base_mb + per_input_mb * input.size_mb))
 
 

@@ -50,7 +50,7 @@ rule count_alleles:
         ENV
     threads: lambda wildcards: 2 if study.samples[wildcards.sample].bam else 1
     resources:
-        mem_mb=memory(1500, 0.3),
+        mem_mb=memory(1500, 0.3, aligning=study.config["mapping_bias"] == "remap"),
         runtime=minutes(10, 3),
     params:
         settings=counting_settings,

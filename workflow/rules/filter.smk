@@ -21,6 +21,8 @@ rule filter_sites:
     output:
         sites=SITES,
         table="results/{individual}/sites.tsv.gz",
+        filters="results/{individual}/accounting/filters.tsv",
+        fractions="results/{individual}/accounting/ref_fractions.tsv",
     log:
         "logs/{individual}/filter_sites.log",
     conda:

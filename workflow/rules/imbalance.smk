@@ -13,7 +13,7 @@ rule fit_null:
         mem_mb=memory(1000, 5),
         runtime=minutes(10, 5),
     params:
-        settings=study.settings("dispersion", "null_fraction", "pseudocount", "min_count"),
+        settings=dataset_settings("dispersion", "null_fraction", "pseudocount", "min_count"),
     script:
         "../../scripts/fit_null.py"
 
@@ -55,7 +55,7 @@ rule imbalance_sites:
         mem_mb=memory(1000, 20),
         runtime=minutes(10, 5),
     params:
-        settings=study.settings("min_count", "pseudocount", "fdr"),
+        settings=dataset_settings("min_count", "pseudocount", "fdr"),
     script:
         "../../scripts/imbalance_sites.py"
 

@@ -19,7 +19,7 @@ properties:
     format: path
     default: null
   reference:
-    description: The genome as FASTA, for CRAM and for checking REF.
+    description: The genome as FASTA, for CRAM, for checking REF and for the mapping-bias filters.
     type: [string, "null"]
     format: path
     default: null
@@ -48,6 +48,37 @@ properties:
     description: Drop paired reads that the aligner did not mark as a proper pair.
     type: boolean
     default: true
+  mapping_bias:
+    description: The filter. auto uses STAR's tags where reads carry them, else simulates.
+    enum: [auto, simulate, remap, tags, none]
+    default: auto
+  aligner:
+    description: For the bias filters. bwa (built in), bowtie2, star, or a command template.
+    type: string
+    minLength: 1
+    default: bwa
+  aligner_index:
+    description: The aligner's index. By default one beside the FASTA is used, or one is built.
+    type: [string, "null"]
+    format: path
+    default: null
+  read_length:
+    description: The read length to simulate for count tables. Alignments give their own.
+    type: integer
+    minimum: 20
+    default: 50
+  bias_chunks:
+    description: The jobs that share each individual's simulation. auto is one for each 400 Mb.
+    anyOf:
+      - enum: [auto]
+      - type: integer
+        minimum: 1
+        maximum: 1000
+    default: auto
+  dna_control:
+    description: Drop the sites that the DNA shows to be skewed, or test against its fraction.
+    enum: [filter, baseline]
+    default: filter
   allow_monoallelic:
     description: Accept libraries whose deep SNPs often show one allele, as in tumours and single cells.
     type: boolean

@@ -13,7 +13,6 @@ from hetskew.formats.fasta import reference_bases
 from hetskew.formats.store import load_table
 
 PASS = "PASS"
-RESULT_COLUMNS = ["chrom", "pos", "ref", "alt", "GT", "filter"]
 _UNSTATED = {"ref": UNKNOWN, "alt": UNKNOWN, "GT": "0/1", "phase_set": UNKNOWN}
 _SITES_TO_JUDGE = 10
 _MOST_REF_MISMATCHES = 0.25
@@ -75,14 +74,14 @@ def check_ref(
     )
 
 
-def verdicts(reasons: dict[str, Bools], sites: int) -> pd.Categorical:
-    """PASS, or each site's reasons joined by semicolons, as in a VCF."""
+def verdicts(reasons: dict[str, Bools], sites: int, if_none: str = PASS) -> pd.Categorical:
+    """Each site's reasons, joined by semicolons as in a VCF."""
     mask = np.zeros(sites, np.int64)
     for bit, failed in enumerate(reasons.values()):
         mask |= failed.astype(np.int64) << bit
     codes, masks = pd.factorize(mask, sort=True)
     labels = [";".join(name for bit, name in enumerate(reasons) if m >> bit & 1) for m in masks]
-    return pd.Categorical.from_codes(codes, pd.Index([x or PASS for x in labels], dtype="str"))
+    return pd.Categorical.from_codes(codes, pd.Index([x or if_none for x in labels], dtype="str"))
 
 
 def passing_sites(path: AnyPath) -> pd.DataFrame:

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from hetskew.coordinates import match_builds
 from hetskew.errors import InputError, Problems
-from hetskew.formats.alignments import read_alignment_header
-from hetskew.formats.count_tables import read_count_header
+from hetskew.formats.alignments import AlignmentHeader, read_alignment_header
+from hetskew.formats.count_tables import check_role, read_count_header
 from hetskew.formats.fasta import check_fasta
 from hetskew.formats.regions import check_regions
 from hetskew.formats.variants import VariantHeader, read_variant_header
@@ -81,23 +81,34 @@ def note_table_regions(libraries: list[Library], problems: Problems) -> None:
     for library in libraries:
         if library.counts in headers:
             library.names_regions = "region" in headers[library.counts].names
+            with problems.noted():
+                check_role(library.counts, headers[library.counts], library.role)
+
+
+def alignment_headers(libraries: list[Library], problems: Problems) -> dict[str, AlignmentHeader]:
+    """Read them, and record which libraries STAR has tagged."""
+    headers = _read_each(_users(libraries, "bam", {}), read_alignment_header, problems)
+    for library in libraries:
+        if library.bam in headers:
+            library.has_wasp_tags = headers[library.bam].has_wasp_tags
+    return headers
 
 
 def check_other_inputs(
     libraries: list[Library],
     config: Mapping[str, Any],
     variants: Mapping[str, VariantHeader],
+    alignments: Mapping[str, AlignmentHeader],
     problems: Problems,
 ) -> None:
     _read_each({config["reference"]: "the setting `reference`"}, check_fasta, problems)
     _read_each({config["blacklist"]: "the setting `blacklist`"}, check_regions, problems)
     _read_each(_users(libraries, "regions", config), check_regions, problems)
-    alignments = _read_each(_users(libraries, "bam", {}), read_alignment_header, problems)
     for library in libraries:
         if library.bam and not library.variants:
             fix = "set `variants` to a VCF, in the config or the sheet"
             problems.add(config["samples"], "alignments are listed without genotypes", fix)
-        if library.bam not in alignments:
+        if not library.bam or library.bam not in alignments:
             continue
         header = alignments[library.bam]
         if header.is_cram and not config["reference"]:

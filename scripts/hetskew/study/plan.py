@@ -1,12 +1,18 @@
 """A checked study: its settings, and its libraries by individual and dataset."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+from hetskew.bias.index import check_aligner
 from hetskew.errors import AnyPath, Problems, listing
 from hetskew.study import grouping, headers
 from hetskew.study.config import read_config, resolve_config
 from hetskew.study.sheet import Library, read_sheet
+
+_FASTA_PACKING = 3.4
+_MEGABASES_A_CHUNK = 400
 
 
 class Study:
@@ -28,6 +34,59 @@ class Study:
 
     def has_regions(self, individual: str, dataset: str) -> bool:
         return any(row.regions or row.names_regions for row in self.datasets[individual][dataset])
+
+    def fragment_filter(self, library: Library) -> str:
+        """The `mapping_bias` setting, as far as it bears on counting this library."""
+        mode = self.config["mapping_bias"]
+        if mode == "tags" and library.role == "dna":  # DNA is seldom aligned with STAR.
+            mode = "auto"
+        return mode if library.bam and mode != "simulate" else "none"
+
+    def simulated(self, individual: str) -> list[Library]:
+        """The libraries at whose sites reads are simulated: those that no fragment filter serves.
+
+        A DNA control covers every SNP of the genome, so it counts only where there is no assay.
+        """
+        if self.config["mapping_bias"] == "none" or not self.config["reference"]:
+            return []
+        libraries = self.individuals[individual]
+        return [
+            row
+            for row in [row for row in libraries if row.role == "assay"] or libraries
+            if self.fragment_filter(row) == "none"
+            or (self.fragment_filter(row) == "auto" and not row.has_wasp_tags)
+        ]
+
+    @cached_property
+    def genome_mb(self) -> float:
+        """Roughly the reference's length, in millions of bases."""
+        path = Path(self.config["reference"] or "")
+        size = path.stat().st_size if path.is_file() else 0
+        return size / 1e6 * (_FASTA_PACKING if path.suffix in (".gz", ".bgz") else 1)
+
+    @property
+    def bias_chunks(self) -> int:
+        chosen = self.config["bias_chunks"]
+        return 1 + int(self.genome_mb // _MEGABASES_A_CHUNK) if chosen == "auto" else chosen
+
+    @property
+    def index_mb(self) -> float:
+        """The memory that the aligner's index takes."""
+        return self.genome_mb * (11 if self.config["aligner"] == "star" else 1.8)
+
+
+def _check_bias_settings(study: Study, problems: Problems) -> None:
+    mode = study.config["mapping_bias"]
+    if mode in ("simulate", "remap") and not study.config["reference"]:
+        fix = "set `reference` to the FASTA that the reads were aligned to"
+        problems.add("the setting `mapping_bias`", f"{mode} needs the genome", fix)
+    if mode == "remap" or any(map(study.simulated, study.individuals)):
+        with problems.noted():
+            check_aligner(study.config["aligner"], study.config["aligner_index"])
+    controls = any(row.role == "dna" for row in study.samples.values())
+    if study.config["dna_control"] == "baseline" and study.samples and not controls:
+        fix = "add the DNA to the sheet, with `role` dna"
+        problems.add("the setting `dna_control`", "baseline needs a DNA control", fix)
 
 
 def load_study(
@@ -63,7 +122,11 @@ def load_study(
     grouping.assign_regions(libraries, config["regions"], problems)
     grouping.check_distinct(libraries, problems)
     headers.note_table_regions(libraries, problems)
-    if thorough and not is_demo:
-        headers.check_other_inputs(libraries, config, variants, problems)
+    alignments = {} if is_demo else headers.alignment_headers(libraries, problems)
+    study = Study(config, libraries, is_demo)
+    if thorough:
+        _check_bias_settings(study, problems)
+        if not is_demo:
+            headers.check_other_inputs(libraries, config, variants, alignments, problems)
     problems.raise_any()
-    return Study(config, libraries, is_demo)
+    return study

@@ -29,6 +29,7 @@ class Library:
     variants: str | None
     where: str
     names_regions: bool = False
+    has_wasp_tags: bool = False
 
     @property
     def source(self) -> str:

@@ -1,0 +1,37 @@
+"""Align simulated reads of both alleles over one chunk of an individual's covered sites."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from hetskew.bias.aligners import Aligner
+from hetskew.bias.chunks import chunk_sites
+from hetskew.bias.simulate import simulate_bias
+from hetskew.filters.sites import covered_sites
+from hetskew.formats.fasta import open_reference
+from hetskew.formats.store import load_table, save_tables
+from hetskew.job import log, step
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with step(snakemake.log[0]):
+    inputs, settings = snakemake.input, snakemake.params.settings
+    profiles = {path: load_table(path, "profile").iloc[0] for path in inputs.libraries}
+    unfiltered = [path for path in profiles if profiles[path]["fragment_filter"] == "none"]
+    libraries = [load_table(path, "counts") for path in unfiltered]
+    lengths = [int(profiles[path]["read_length"] or settings["read_length"]) for path in unfiltered]
+    results = []
+    if libraries:
+        sites, _ = covered_sites(libraries)
+        variants = load_table(inputs.genotypes, "variants") if inputs.get("genotypes") else sites
+        aligner = Aligner(settings["aligner"], inputs.index_folder, snakemake.threads)
+        chunk = int(snakemake.wildcards.chunk), int(snakemake.wildcards.chunks)
+        with open_reference(inputs.reference) as genome:
+            for length, rows in chunk_sites(sites, libraries, lengths, *chunk):
+                log.info("%d sites at a read length of %d", len(rows), length)
+                part = sites.take(rows).reset_index(drop=True)
+                options = {"read_length": length, "min_mapq": settings["min_mapq"]}
+                result = simulate_bias(part, variants, genome, aligner, **options)
+                results.append(part[["chrom", "pos"]].assign(**result))
+    save_tables(snakemake.output.bias, bias=pd.concat(results) if results else None)

@@ -1,0 +1,37 @@
+rule index_aligner:
+    input:
+        fasta=study.config["reference"] or [],
+        reference=REFERENCE,
+    output:
+        index_folder=directory(ALIGNER),
+    log:
+        "logs/index_aligner.log",
+    conda:
+        ENV
+    threads: 1 if study.config["aligner"] == "bwa" else 8
+    resources:
+        mem_mb=memory(1000, 0, aligning=True),
+        runtime=minutes(15, 60),
+    params:
+        settings=study.settings("aligner", "aligner_index"),
+    script:
+        "../../scripts/index_aligner.py"
+
+
+rule simulate_bias:
+    input:
+        unpack(simulation_inputs),
+    output:
+        bias=BIAS,
+    log:
+        "logs/{individual}/simulate_bias/{chunk}of{chunks}.log",
+    conda:
+        ENV
+    threads: 4
+    resources:
+        mem_mb=memory(1500, 5, aligning=True),
+        runtime=minutes(120, 10),
+    params:
+        settings=study.settings("aligner", "min_mapq", "read_length"),
+    script:
+        "../../scripts/simulate_bias.py"

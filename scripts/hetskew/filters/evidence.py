@@ -33,7 +33,7 @@ def one_sided(ref: Ints, alt: Ints) -> Bools:
 
 
 def too_deep(depth: Ints, *, fold: float, among: Bools) -> Bools:
-    """Over `fold` times the median of the sites `among`, and beyond both their spread and chance."""
+    """Over `fold` times the median of the sites `among`, and beyond their spread and chance."""
     if among.sum() < _SITES_TO_JUDGE:
         return np.zeros(len(depth), dtype=bool)
     median = np.median(depth[among])

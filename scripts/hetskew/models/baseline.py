@@ -57,11 +57,14 @@ class Baseline:
     @property
     def rho(self) -> Floats:
         """The uncertainty as an overdispersion. Without DNA, a site could be in any state."""
-        return np.where(self.known, 1 / (self.alpha + self.beta + 1), MAX_RHO)
+        # For n reads, f (1 - f) / (n - 1) is the unbiased estimate of the variance of f.
+        rho = np.minimum(1 / np.maximum(self.alpha + self.beta - 1, 1), MAX_RHO)
+        return np.where(self.known, rho, MAX_RHO)
 
-    def quantile(self, level: float) -> Floats:
-        """The fraction that each site's lies below with this probability."""
-        return betaincinv(self.alpha, self.beta, level)
+    def interval(self, tail: float) -> tuple[Floats, Floats]:
+        """Clopper and Pearson's limits of each fraction, with `tail` beyond either."""
+        alpha, beta = self.alpha, self.beta
+        return betaincinv(alpha, beta + 1, tail), betaincinv(alpha + 1, beta, 1 - tail)
 
 
 def site_terms(baseline: Baseline | None, sites: int) -> tuple[Floats, Floats]:

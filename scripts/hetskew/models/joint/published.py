@@ -111,8 +111,8 @@ def _null_about_dna(ref: Ints, alt: Ints, baseline: Baseline) -> tuple[float, fl
     weight = (n / (n + 2)) ** 2
     scale = np.mean(mean * (1 - mean))
     total = np.mean(weight * (x / n - mean) ** 2)
-    of_dna = np.mean(weight * mean * (1 - mean) / np.maximum(dna.alpha + dna.beta - 1, 1))
-    return bias, _precision(max((total - of_dna) / scale, np.mean(weight / n)))
+    of_dna = np.mean(weight * mean * (1 - mean) * dna.rho)
+    return bias, _precision(float(max((total - of_dna) / scale, np.mean(weight / n))))
 
 
 def _cells_against_dna(ref_count: Ints, alt_count: Ints, baseline: Baseline) -> Cells:
@@ -128,7 +128,8 @@ def _cells_against_dna(ref_count: Ints, alt_count: Ints, baseline: Baseline) -> 
     dna = baseline[unit]
     rows, pattern = distinct_rows(dna.alpha, dna.beta, *ref_count.T, *alt_count.T)
     states, state = distinct_rows(dna.alpha[rows], dna.beta[rows])
-    ends = [special.logit(dna[rows[states]].quantile(q))[state] for q in (1 - _DNA_TAIL, _DNA_TAIL)]
+    low, high = dna[rows[states]].interval(_DNA_TAIL)
+    ends = [special.logit(end)[state] for end in (high, low)]
     log_f = np.zeros((len(rows), 3))
     for ref, alt in zip(ref_count.T, alt_count.T, strict=True):
         bias, precision = _null_about_dna(ref, alt, dna)

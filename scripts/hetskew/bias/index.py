@@ -60,9 +60,7 @@ def prepare_index(
     from hetskew.formats.store import atomic
 
     check_aligner(aligner, given)
-    with open_reference(reference_folder) as genome:
-        expected = contig_lengths(genome)
-    with atomic(Path(folder).absolute()) as partial:
+    with open_reference(reference_folder) as genome, atomic(Path(folder).absolute()) as partial:
         partial.mkdir()
         source: Path | None
         if aligner in _LAYOUTS:
@@ -76,11 +74,18 @@ def prepare_index(
             (partial / INDEX_PATH_FILE).write_text(str(source))
         if aligner == BUILT_IN:
             found = _bwa_contigs(partial, source or fasta)
+            _check_bwa_sizes(partial, source or fasta, sum(found.values()))
             # pybwa takes its contig names from this file, in the index's order.
             lines = [f"@SQ\tSN:{name}\tLN:{length}\n" for name, length in found.items()]
             (partial / f"{PREFIX}.dict").write_text("".join(lines))
         else:
             found = Program(aligner, partial, threads).contigs()
+        # bowtie2-build leaves out a contig that is all N.
+        expected = {
+            name: length
+            for name, length in contig_lengths(genome).items()
+            if name in found or genome.fetch(name).strip("Nn")
+        }
         _check_contigs(source or fasta, found, expected)
 
 
@@ -185,6 +190,13 @@ def _bwa_contigs(folder: Path, source: AnyPath) -> dict[str, int]:
         return {a[1].decode(): int(b[1]) for a, b in zip(rows[1::2], rows[2::2], strict=True)}
     except (IndexError, ValueError) as error:
         raise damaged(f"{source}.ann", error) from error
+
+
+def _check_bwa_sizes(folder: Path, source: AnyPath, bases: int) -> None:
+    """BWA ends the whole process, or misaligns, when it loads a file that is cut short."""
+    for ending, bases_a_byte in ((".bwt", 1), (".sa", 2), (".pac", 4)):
+        if (folder / f"{PREFIX}{ending}").stat().st_size < bases // bases_a_byte:
+            raise damaged(f"{source}{ending}", "it is too small for this genome")
 
 
 def _check_contigs(source: AnyPath, found: dict[str, int], expected: dict[str, int]) -> None:

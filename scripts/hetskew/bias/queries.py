@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+_BLANK_LENGTH = 20
 
-@dataclass(frozen=True)
+
+@dataclass
 class Queries:
     """A batch of reads as they were sequenced, with mates interleaved."""
 
@@ -16,3 +18,7 @@ class Queries:
             raise ValueError("A paired batch needs an even number of reads.")
         if self.qualities is not None and len(self.qualities) != len(self.sequences):
             raise ValueError("Each read needs its qualities.")
+        if not all(self.sequences):
+            # A read trimmed to nothing crashes BWA, whereas a run of N comes back unmapped.
+            self.sequences = [sequence or "N" * _BLANK_LENGTH for sequence in self.sequences]
+            self.qualities = self.qualities and [q or "!" * _BLANK_LENGTH for q in self.qualities]

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import product
-from os.path import commonprefix
 from typing import NamedTuple
 
 import pandas as pd
@@ -39,13 +38,18 @@ class Haplotype(NamedTuple):
 Phasing = tuple[Haplotype, Haplotype]
 
 
+def _shared_start(ref: str, alt: str) -> int:
+    shorter = min(len(ref), len(alt))
+    return next((offset for offset in range(shorter) if ref[offset] != alt[offset]), shorter)
+
+
 @lru_cache(maxsize=4096)
 def _change(ref: str, alt: str) -> tuple[int, int, str]:
     """The offsets that an allele replaces, and with what, once its padding is taken off."""
     # The shared end goes first, since aligners put an indel as far left as it can go.
-    tail = len(commonprefix([ref[::-1], alt[::-1]]))
+    tail = _shared_start(ref[::-1], alt[::-1])
     ref, alt = ref[: len(ref) - tail], alt[: len(alt) - tail]
-    head = len(commonprefix([ref, alt]))
+    head = _shared_start(ref, alt)
     return head, len(ref), alt[head:]
 
 

@@ -17,6 +17,8 @@ from hetskew.counting.cigar import Cigars
 
 TILES = 16
 MOST_READ_LENGTH = 150
+# How far from 0.5 a site's bias may lie: the spread that a rho of 0.01 gives to balanced sites.
+MOST_BIAS = 0.05
 _PHASINGS_IN_BATCH = 2000
 _COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
@@ -115,4 +117,5 @@ def judge(result: pd.DataFrame) -> tuple[Floats, dict[str, Bools]]:
     ref, alt, tiles = (result[key].to_numpy() for key in ("ref_returned", "alt_returned", "tiles"))
     total = ref + alt
     bias = np.divide(ref, total, out=np.full(len(result), np.nan), where=total > 0)
-    return bias, {"mapping_bias": ref != alt, "unmappable": (tiles > 0) & (total == 0)}
+    unequal = np.abs(ref - alt) > 2 * MOST_BIAS * total
+    return bias, {"mapping_bias": unequal, "unmappable": (tiles > 0) & (total == 0)}

@@ -110,7 +110,7 @@ def _sam_lines(
             mate_fields = [f"=\t{pos}\t{span}" for pos, span in zip(mate_pos, spans, strict=True)]
         windows = sliding_window_view(haplotypes, size, axis=1)
         true_bases = windows[fragments.haplotype, fragments.start + shift]
-        sequences, qualities = _call_bases(true_bases, sequencing.low_quality_rate, rng)
+        sequences, qualities = call_bases(true_bases, sequencing.low_quality_rate, rng)
         placement = [column.tolist() for column in (flags, chroms, left + shift + 1, mapqs)]
         for name, flag, chrom, pos, mapq, mate, seq, qual in zip(
             names, *placement, mate_fields, sequences, qualities, strict=True
@@ -118,7 +118,7 @@ def _sam_lines(
             yield f"{name}\t{flag}\t{chrom}\t{pos}\t{mapq}\t{size}M\t{mate}\t{seq}\t{qual}\n"
 
 
-def _call_bases(
+def call_bases(
     true_bases: Bases, low_quality_rate: float, rng: np.random.Generator
 ) -> tuple[list[str], list[str]]:
     """Give the SEQ and QUAL of each row of bases."""

@@ -15,7 +15,7 @@ from hetskew.bias.aligners import Aligner, Queries
 from hetskew.bias.index import prepare_index
 from hetskew.demo.genome import Bases, Genome, write_fasta
 from hetskew.demo.person import Person, write_vcf
-from hetskew.demo.reads import Sequencing, _call_bases
+from hetskew.demo.reads import Sequencing, call_bases
 from hetskew.errors import AnyPath
 from hetskew.formats.fasta import index_reference
 from hetskew.simulation.paralog_genome import (
@@ -105,7 +105,7 @@ def _sequence(
     sources = _sources(loci, shares, rng)
     while batch := list(islice(sources, _SOURCES_AT_ONCE)):
         true_bases = np.concatenate([_reads(*source, sequencing, rng) for source in batch])
-        sequences, qualities = _call_bases(true_bases, sequencing.low_quality_rate, rng)
+        sequences, qualities = call_bases(true_bases, sequencing.low_quality_rate, rng)
         yield Queries(sequences, sequencing.paired, qualities)
 
 

@@ -105,6 +105,11 @@ def test_two_alleles_of_one_place_lie_on_different_haplotypes(folder):
     }
 
 
+def test_a_neighbour_with_an_unknown_allele_is_left_as_in_the_genome(folder):
+    site, unknown = snp(3000), ("1", 3005, FIRST[3004], ".", "0/1", ".")
+    assert phasings(folder, site, [unknown]) == [(by_hand(site, []), by_hand(site, [site]))]
+
+
 def test_a_long_deletion_brings_far_variants_within_reach(folder):
     site, deletion = snp(3000), ("1", 2500, FIRST[2499:2990], FIRST[2499], "1/1", ".")
     carried = [snp(2495, "1/1"), deletion]

@@ -10,6 +10,7 @@ import pandas as pd
 import pysam
 
 from hetskew.coordinates import match_contigs
+from hetskew.formats.count_tables import UNKNOWN
 
 # Phase blocks that are tried both ways round. The last stands for all the farther ones together.
 MOST_BLOCKS = 3
@@ -153,6 +154,7 @@ def local_haplotypes(
 
     A haplotype has `flank` bases on each side, or fewer if an N or the contig's end comes first.
     """
+    variants = variants[(variants["ref"] != UNKNOWN) & (variants["alt"] != UNKNOWN)]
     in_genome = match_contigs(sites["chrom"].cat.categories, genome.references)
     in_variants = match_contigs(in_genome, variants["chrom"].cat.categories)
     for chrom, rows in sites.groupby("chrom", observed=True).indices.items():

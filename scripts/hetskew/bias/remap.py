@@ -17,7 +17,7 @@ from hetskew.counting.fragments import Verdicts
 from hetskew.counting.layout import bases_over, unclip, unsplice
 from hetskew.counting.mates import in_proper_pair, whole_fragments
 from hetskew.counting.reads import AlleleReader
-from hetskew.formats.variants import Genotypes, _claimed
+from hetskew.formats.variants import Genotypes, claimed_offsets
 
 
 def _unswappable_places(genotypes: Genotypes) -> Ints:
@@ -29,7 +29,7 @@ def _unswappable_places(genotypes: Genotypes) -> Ints:
     places = [
         keys[rows] + offset
         for (ref, alt), rows in variants.groupby(["ref", "alt"], observed=True).indices.items()
-        for offset in _claimed(ref, alt)
+        for offset in claimed_offsets(ref, alt)
     ]
     return np.setdiff1d(np.concatenate(places), site_keys(genotypes.sites))
 

@@ -195,7 +195,7 @@ def _snp(ref: str, alt: str) -> tuple[str, int]:
     return "not_a_snp", 0
 
 
-def _claimed(ref: str, alt: str) -> set[int]:
+def claimed_offsets(ref: str, alt: str) -> set[int]:
     """The offsets of the bases that an allele changes or deletes, and of an indel's first base."""
     if not alt.isalpha():
         return {0}
@@ -244,7 +244,7 @@ def read_genotypes(path: AnyPath, individual: str) -> Genotypes:
                     tally["missing_genotype"] += 1
                     continue
                 called = [alts[index - 1] for index in indices]
-                for offset in {offset for alt in called for offset in _claimed(ref, alt)}:
+                for offset in {offset for alt in called for offset in claimed_offsets(ref, alt)}:
                     crowded[chrom, pos + offset] += 1
                 if fate == USED:
                     # Position 0 is a telomere, which has no base.

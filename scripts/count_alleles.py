@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from hetskew.bias.sanity import check_some_are_left
 from hetskew.counting.library import RESULT_COLUMNS
 from hetskew.formats.results import write_table
 from hetskew.formats.variants import Genotypes
@@ -32,6 +33,9 @@ with step(snakemake.log[0]):
             mapping_bias=settings["mapping_bias"],
             aligner=aligner,
         )
+        if aligner:
+            removed, total = library.profile.loc[0, ["fragments_removed", "fragments"]]
+            check_some_are_left("remap", removed, total, f"fragments of {inputs.bam}")
     else:
         from hetskew.counting.from_table import import_counts
 

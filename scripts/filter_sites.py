@@ -53,7 +53,9 @@ with step(snakemake.log[0]):
     profiles.insert(0, "sample", list(settings["sources"]))
     by_library, fragments = library_summary(sites, reasons, libraries, profiles)
     write_table(outputs.fractions, by_library)
-    write_table(outputs.filters, filter_summary(reasons, fragments, profiles, settings))
-    unguarded = "mapping_bias" not in reasons and (profiles["fragment_filter"] == "none").any()
-    if unguarded and settings["mapping_bias"] == "auto" and not settings["reference"]:
-        log.warning("mapping bias is not filtered, because no `reference` is set.")
+    summary = filter_summary(reasons, fragments, profiles, settings)
+    write_table(outputs.filters, summary)
+    unguarded = "mapping_bias" not in reasons and (profiles["fragment_filter"] == "none").all()
+    if unguarded and settings["mapping_bias"] != "none":
+        why = summary.set_index("filter")["note"]["mapping_bias"]
+        log.warning("mapping bias is not filtered: %s.", why)

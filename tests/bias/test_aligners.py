@@ -98,13 +98,14 @@ def test_threads_change_nothing_even_in_repeats(study, prepared):
         pd.testing.assert_frame_equal(one.astype(str), many.astype(str))
 
 
-def test_splices_says_what_the_aligner_does(study, prepared):
+def test_only_star_splices_and_not_reliably_without_junctions(study, prepared):
     start, stop = INTRON
     read = study[1][start - 50 : start] + study[1][stop : stop + 50]
     aligner = Aligner(*prepared, 1)
     (frame,) = aligner.align([Queries([read], False)])
     assert len(frame) == 1
-    assert (frame["cigar"][0] == "50M500N50M") == aligner.splices
+    assert (frame["cigar"][0] == "50M500N50M") == (aligner.name == "star")
+    assert not aligner.splices
 
 
 def test_bwa_marks_only_facing_mates_as_proper(study):

@@ -118,7 +118,9 @@ def test_a_long_deletion_brings_far_variants_within_reach(folder):
 
 
 # One mismatch in 150 bases gives a MAPQ under 10, so long reads are tried with no threshold.
-@pytest.mark.parametrize(("read_length", "min_mapq"), [(36, 0), (36, 10), (100, 10), (20_000, 0)])
+@pytest.mark.parametrize(
+    ("read_length", "min_mapq"), [(36, 0), (36, 10), (36, 255), (100, 10), (20_000, 0)]
+)
 def test_each_kind_of_site_gets_its_verdict(folder, read_length, min_mapq):
     untiled = [
         ("2", 620, "A", "C", "0/1", "."),

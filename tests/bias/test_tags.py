@@ -52,7 +52,7 @@ def test_a_library_without_tags(tmp_path, vcf):
     bam = write_alignments(tmp_path / "a.bam", [Read("a", 100, "CCACC")])
     assert not read_alignment_header(bam).has_wasp_tags
     assert count(bam, vcf, mapping_bias="auto").profile["fragment_filter"].item() == "none"
-    with pytest.raises(InputError, match="no read over a SNP has a vW tag"):
+    with pytest.raises(InputError, match="vW tags, but no read over a SNP has one"):
         count(bam, vcf, mapping_bias="tags")
 
 

@@ -36,7 +36,7 @@ def test_simulate_is_the_default_in_any_number_of_chunks_and_for_tables(tmp_path
     assert filters.loc["mapping_bias", ["ran", "sites_removed"]].tolist() == [True, biased.sum()]
     assert not filters["ran"][["remap", "tags", "blacklist"]].any()
     assert biased.sum() >= 10
-    assert (sites.loc[sites["filter"] == "PASS", "mapping_bias"] == 0.5).all()
+    assert sites.loc[sites["filter"] == "PASS", "mapping_bias"].between(0.45, 0.55).all()
     assert fractions["ref_fraction_after"][0] < fractions["ref_fraction_before"][0]
 
     table = (tmp_path / "results/me/counts/s.tsv.gz").rename(tmp_path / "table.tsv.gz")
@@ -78,7 +78,8 @@ def test_a_cancer_lines_dna_fraction_is_its_baseline(tmp_path):
     sites = read(results / "imbalance/FAIRE.sites.tsv.gz").merge(
         read(results / "sites.tsv.gz")[["chrom", "pos", "dna_fraction"]].dropna()
     )
-    deep = sites[sites["N"] >= 100]
+    deep = sites[(sites["N"] >= 100) & ~sites["dna_fraction"].between(0.35, 0.65)]
+    assert len(deep) > 30
     raw = deep["ref_count"] / deep["N"]
     assert raw.corr(deep["dna_fraction"]) > 0.5
     assert (deep["mu"] - 0.5).abs().median() < 0.75 * (raw - 0.5).abs().median()

@@ -19,6 +19,9 @@ __all__ = ["Aligner", "Queries"]
 _UNMAPPED = {"chrom": 0, "pos": 0, "flag": pysam.FUNMAP, "mapq": 0, "cigar": 0}
 _RECORDS_AT_ONCE = 50_000
 
+_HIGHEST_MAPQ = {BUILT_IN: 37, "bowtie2": 42}
+_UNIQUE_MAPQ = 20
+
 
 class Aligner:
     """`bwa`, `bowtie2`, `star` or a command template, on a folder from `prepare_index`."""
@@ -26,7 +29,8 @@ class Aligner:
     def __init__(self, name: str, index_folder: AnyPath, threads: int = 1) -> None:
         folder = Path(index_folder).absolute()
         self.name = name
-        self.splices = name == "star"
+        # Without known junctions, STAR loses spliced reads that have a short exon piece.
+        self.splices = name == "star" and (folder / PREFIX / "sjdbList.out.tab").is_file()
         self._engine = (
             Bwa(folder / PREFIX, threads) if name == BUILT_IN else Program(name, folder, threads)
         )
@@ -35,6 +39,10 @@ class Aligner:
     def seconds(self) -> float:
         """The wall time spent so far inside the aligner itself."""
         return self._engine.seconds
+
+    def least_mapq(self, min_mapq: int) -> int:
+        """The limit for realigned reads. One that is beyond this aligner's scale means "unique"."""
+        return min_mapq if min_mapq <= _HIGHEST_MAPQ.get(self.name, min_mapq) else _UNIQUE_MAPQ
 
     def align(self, batches: Iterable[Queries]) -> Iterator[pd.DataFrame]:
         """A frame for each batch, with each read's primary alignment.

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hetskew.arrays import Bools, Floats, Ints
+from hetskew.bias.sanity import check_some_are_left
 from hetskew.coordinates import locate
 from hetskew.formats.count_tables import UNKNOWN
 
@@ -43,4 +44,5 @@ def site_bias(sites: pd.DataFrame, results: pd.DataFrame) -> tuple[Floats, dict[
         reason: np.bincount(site[failed], minlength=len(sites)) > 0
         for reason, failed in failures.items()
     }
+    check_some_are_left("simulate", np.any([*reasons.values()], axis=0).sum(), len(worst), "sites")
     return bias, reasons

@@ -96,6 +96,8 @@ def remap_fragments(
         for number, aligned in enumerate(aligner.align(queries())):
             with np.load(scratch / f"{number}.npz") as saved:
                 expected = Expected(**saved)
-            failed = remapper.swapper.failures(expected, aligned, reader.filters.min_mapq)
+            failed = remapper.swapper.failures(
+                expected, aligned, aligner.least_mapq(reader.filters.min_mapq)
+            )
             remapper.removed.append(failed)
     return Verdicts(np.concatenate(remapper.removed), np.concatenate(remapper.untested))

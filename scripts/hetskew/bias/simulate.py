@@ -86,7 +86,7 @@ def simulate_bias(
     `variants` is `Genotypes.variants`, or any site table. With None, the sites are each other's
     only neighbours, so a caller that makes chunks should give the whole table instead.
     """
-    length = min(read_length, MOST_READ_LENGTH)
+    length, min_mapq = min(read_length, MOST_READ_LENGTH), aligner.least_mapq(min_mapq)
     phasings = local_haplotypes(sites, sites if variants is None else variants, genome, length - 1)
     tiled = ((row, *_tile(phasing, length)) for row, phasing in phasings)
     usable = ((row, reads, offsets) for row, reads, offsets in tiled if reads)

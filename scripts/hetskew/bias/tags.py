@@ -26,6 +26,6 @@ def judge_tags(fragment: Ints, tag: Ints) -> Verdicts:
 def no_tags(path: AnyPath) -> InputError:
     return InputError(
         path,
-        "`mapping_bias` is `tags`, but no read over a SNP has a vW tag",
+        "its header or `mapping_bias` promises vW tags, but no read over a SNP has one",
         "align with STAR's `--waspOutputMode SAMtag --varVCFfile`, or set `mapping_bias: remap`",
     )

@@ -41,7 +41,11 @@ def _reasons_not_to_run(settings: Mapping[str, Any]) -> dict[str, str]:
     """Every filter, with what explains it if it has not run."""
     mode, no_reference = settings["mapping_bias"], "no `reference` is set"
     chosen = f"`mapping_bias` is {mode}"
-    unneeded = "the reads have tags, or the tables give no alleles" if mode == "auto" else chosen
+    unneeded = (
+        "the reads have tags, or the tables give no alleles"
+        if mode in ("auto", "simulate")
+        else chosen
+    )
     no_dna = "`dna_control` is baseline" if any(settings["controls"]) else "there is no DNA control"
     return {
         "tags": "no library's reads carry vW tags" if mode in ("auto", "tags") else chosen,

@@ -75,12 +75,13 @@ def variant_headers(
     return _read_each(_users(libraries, "variants", config), _with_samples, problems)
 
 
-def note_table_regions(libraries: list[Library], problems: Problems) -> None:
-    """Record which count tables name regions of their own."""
+def note_table_columns(libraries: list[Library], problems: Problems) -> None:
+    """Record which count tables name regions and alleles of their own."""
     headers = _read_each(_users(libraries, "counts", {}), read_count_header, problems)
     for library in libraries:
         if library.counts in headers:
             library.names_regions = "region" in headers[library.counts].names
+            library.names_alleles = {"ref", "alt"} <= set(headers[library.counts].names)
             with problems.noted():
                 check_role(library.counts, headers[library.counts], library.role)
 

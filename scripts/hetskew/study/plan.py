@@ -38,24 +38,25 @@ class Study:
     def fragment_filter(self, library: Library) -> str:
         """The `mapping_bias` setting, as far as it bears on counting this library."""
         mode = self.config["mapping_bias"]
+        if mode == "auto" and library.has_wasp_tags:
+            return "tags"
         if mode == "tags" and library.role == "dna":  # DNA is seldom aligned with STAR.
-            mode = "auto"
+            return "auto" if library.bam else "none"
         return mode if library.bam and mode != "simulate" else "none"
 
     def simulated(self, individual: str) -> list[Library]:
         """The libraries at whose sites reads are simulated: those that no fragment filter serves.
 
-        A DNA control covers every SNP of the genome, so it counts only where there is no assay.
+        A DNA control covers every SNP of the genome, so it counts only where no assay's
+        simulation stands in for it.
         """
         if self.config["mapping_bias"] == "none" or not self.config["reference"]:
             return []
         libraries = self.individuals[individual]
-        return [
-            row
-            for row in [row for row in libraries if row.role == "assay"] or libraries
-            if self.fragment_filter(row) == "none"
-            or (self.fragment_filter(row) == "auto" and not row.has_wasp_tags)
-        ]
+        unfiltered = [row for row in libraries if self.fragment_filter(row) in ("none", "auto")]
+        assays = [row for row in libraries if row.role == "assay"]
+        served = assays and all(row in unfiltered for row in assays)
+        return [row for row in unfiltered if row.has_alleles and (row in assays or not served)]
 
     @cached_property
     def genome_mb(self) -> float:
@@ -121,7 +122,7 @@ def load_study(
     grouping.assign_individuals(libraries, samples, problems)
     grouping.assign_regions(libraries, config["regions"], problems)
     grouping.check_distinct(libraries, problems)
-    headers.note_table_regions(libraries, problems)
+    headers.note_table_columns(libraries, problems)
     alignments = {} if is_demo else headers.alignment_headers(libraries, problems)
     study = Study(config, libraries, is_demo)
     if thorough:

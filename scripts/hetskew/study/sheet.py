@@ -29,11 +29,16 @@ class Library:
     variants: str | None
     where: str
     names_regions: bool = False
+    names_alleles: bool = False
     has_wasp_tags: bool = False
 
     @property
     def source(self) -> str:
         return self.bam or self.counts or ""
+
+    @property
+    def has_alleles(self) -> bool:
+        return bool(self.variants) or self.names_alleles
 
     @property
     def folder(self) -> str:

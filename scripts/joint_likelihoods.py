@@ -1,5 +1,6 @@
 """Compute the likelihoods that the fits for every K share."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +11,7 @@ from hetskew.filters.sites import passing_sites
 from hetskew.formats.store import load_table, save_record, save_tables
 from hetskew.job import log, step
 from hetskew.joint import modelled_sites
+from hetskew.models.joint.fitted import fitted_likelihoods
 from hetskew.models.joint.published import published_likelihoods
 
 if TYPE_CHECKING:
@@ -25,7 +27,11 @@ with step(snakemake.log[0]):
     rows = modelled_sites(sites, (ref > 0) | (alt > 0), intervals, np.array(settings["unbounded"]))
     sites, ref, alt = sites.take(rows), ref[rows], alt[rows]
     log.info("%d sites in %d samples", *ref.shape)
-    likelihoods = published_likelihoods(
+    methods = {
+        "fitted": partial(fitted_likelihoods, seed=settings.get("seed", 1)),
+        "published": partial(published_likelihoods),
+    }
+    likelihoods = methods[settings["joint_likelihood"]](
         ref, alt, dataset, baseline=dna_baseline(sites), controls=settings.get("controls")
     )
     save_record(snakemake.output.likelihoods, likelihoods)

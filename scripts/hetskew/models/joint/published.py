@@ -5,8 +5,9 @@ import pandas as pd
 from scipy import special
 
 from hetskew.arrays import Bools, Floats, Ints
-from hetskew.models.baseline import Baseline, site_terms
+from hetskew.models.baseline import Baseline
 from hetskew.models.counts import distinct_rows
+from hetskew.models.joint.inputs import MAX_COUNT, checked_matrices, dataset_columns, dna_ends
 from hetskew.models.joint.likelihoods import Cells, Likelihoods
 from hetskew.models.joint.tails import log_beta_integral
 
@@ -14,9 +15,6 @@ from hetskew.models.joint.tails import log_beta_integral
 _MIN_FRACTION = 1e-6
 _MIN_PRECISION = 1e-6
 _MAX_PRECISION = 1e6
-_MAX_COUNT = np.iinfo(np.int32).max
-# A skew is measured from the end of the DNA's interval that leaves this much beyond it.
-_DNA_TAIL = 0.025
 
 
 def published_likelihoods(
@@ -43,21 +41,15 @@ def published_likelihoods(
         ValueError: The shapes disagree, a count is negative or not an integer, or the codes are
             not 0..D-1.
     """
-    ref_count, alt_count = _checked_counts(ref_count, alt_count)
+    ref_count, alt_count = checked_matrices(ref_count, alt_count)
     sites, samples = ref_count.shape
-    dataset = _checked_codes(dataset, samples)
-    site_terms(baseline, sites)  # Checks its length.
-    is_dna = np.zeros(samples, dtype=bool) if controls is None else np.asarray(controls, dtype=bool)
-    if is_dna.shape != (samples,):
-        raise ValueError(f"controls must hold True or False for each of the {samples} samples")
+    groups = dataset_columns(ref_count.shape, dataset, baseline, controls)
 
-    def cells(columns: Bools) -> Cells:
+    def cells(columns: Bools, dna: Baseline | None) -> Cells:
         ref, alt = ref_count[:, columns], alt_count[:, columns]
-        if baseline is None or is_dna[columns].any():
-            return _dataset_cells(ref, alt)
-        return _cells_against_dna(ref, alt, baseline)
+        return _dataset_cells(ref, alt) if dna is None else _cells_against_dna(ref, alt, dna)
 
-    datasets = (cells(dataset == code) for code in np.unique(dataset))
+    datasets = (cells(columns, dna) for columns, dna in groups)
     return Likelihoods.from_cells(sites, datasets, null_parameters=2 * samples)
 
 
@@ -70,7 +62,7 @@ def published_null(ref_count: Ints, alt_count: Ints) -> tuple[Floats, Floats]:
     Raises:
         ValueError: The shapes disagree, or a count is negative or not an integer.
     """
-    ref_count, alt_count = _checked_counts(ref_count, alt_count)
+    ref_count, alt_count = checked_matrices(ref_count, alt_count)
     nulls = [_sample_null(ref, alt) for ref, alt in zip(ref_count.T, alt_count.T, strict=True)]
     alpha, beta = np.array(nulls).T
     return alpha, beta
@@ -127,9 +119,7 @@ def _cells_against_dna(ref_count: Ints, alt_count: Ints, baseline: Baseline) -> 
     )
     dna = baseline[unit]
     rows, pattern = distinct_rows(dna.alpha, dna.beta, *ref_count.T, *alt_count.T)
-    states, state = distinct_rows(dna.alpha[rows], dna.beta[rows])
-    low, high = dna[rows[states]].interval(_DNA_TAIL)
-    ends = [special.logit(end)[state] for end in (high, low)]
+    ends = dna_ends(dna[rows])
     log_f = np.zeros((len(rows), 3))
     for ref, alt in zip(ref_count.T, alt_count.T, strict=True):
         bias, precision = _null_about_dna(ref, alt, dna)
@@ -155,7 +145,7 @@ def _dataset_cells(ref_count: Ints, alt_count: Ints) -> Cells:
 def _distinct_pairs(first: Ints, second: Ints) -> tuple[Ints, tuple[Ints, Ints]]:
     """Number the distinct pairs of two columns of 31-bit integers, and list them."""
     code, keys = pd.factorize(first.astype(np.int64) << 32 | second.astype(np.int64))
-    return code, (keys >> 32, keys & _MAX_COUNT)
+    return code, (keys >> 32, keys & MAX_COUNT)
 
 
 def _sample_log_f(ref: Ints, alt: Ints, alpha: Floats | float, beta: Floats | float) -> Floats:
@@ -169,28 +159,3 @@ def _sample_log_f(ref: Ints, alt: Ints, alpha: Floats | float, beta: Floats | fl
     )
     log_f[ref + alt == 0] = 0
     return log_f
-
-
-def _checked_counts(ref_count: Ints, alt_count: Ints) -> tuple[Ints, Ints]:
-    ref_count, alt_count = np.asarray(ref_count), np.asarray(alt_count)
-    if ref_count.ndim != 2 or ref_count.shape != alt_count.shape or not ref_count.shape[1]:
-        raise ValueError(
-            "ref_count and alt_count must have the same (sites, samples) shape, with at least "
-            f"one sample, but have {ref_count.shape} and {alt_count.shape}"
-        )
-    for name, counts in (("ref_count", ref_count), ("alt_count", alt_count)):
-        if counts.dtype.kind not in "iu":
-            raise ValueError(f"{name} must hold integers, not {counts.dtype}")
-        if counts.size and (counts.min() < 0 or counts.max() > _MAX_COUNT):
-            raise ValueError(f"{name} must hold counts between 0 and {_MAX_COUNT:,}")
-    return ref_count, alt_count
-
-
-def _checked_codes(dataset: Ints, samples: int) -> Ints:
-    dataset = np.asarray(dataset)
-    if dataset.shape != (samples,) or dataset.dtype.kind not in "iu":
-        raise ValueError(f"dataset must hold one integer code for each of the {samples} samples")
-    codes = np.unique(dataset)
-    if codes[0] != 0 or codes[-1] != len(codes) - 1:
-        raise ValueError(f"dataset codes must be 0..D-1 without gaps, but are {codes.tolist()}")
-    return dataset

@@ -1,0 +1,77 @@
+"""Likelihoods whose null and effect sizes are learned from the data."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hetskew.arrays import Bools, Ints
+from hetskew.models.baseline import Baseline
+from hetskew.models.joint.inputs import checked_matrices, dataset_columns
+from hetskew.models.joint.likelihoods import Likelihoods
+from hetskew.models.joint.pilot import learn_shapes
+from hetskew.models.joint.states import SIZES, Patterns
+
+# The pilot halves its sample until it fits. Deep counts have many patterns, but need few sites.
+_MAX_SITES = 100_000
+_MAX_CELLS = 600_000
+_MAX_PATTERNS = 50_000
+_ENOUGH_SITES = 4000
+
+
+def fitted_likelihoods(
+    ref_count: Ints,
+    alt_count: Ints,
+    dataset: Ints,
+    *,
+    baseline: Baseline | None = None,
+    controls: Bools | None = None,
+    seed: int = 1,
+) -> Likelihoods:
+    """Compute each site's likelihood in each dataset and state, relative to the balanced one.
+
+    Replicates are summed, so that a dataset's overdispersion covers the noise that they share.
+
+    Args:
+        ref_count: (sites, samples) integer counts of the reference allele.
+        alt_count: The same for the alternative allele.
+        dataset: Each sample's dataset code, 0..D-1. Samples that share one are replicates.
+        baseline: The DNA's fraction at each site, on which the nulls are then centred.
+        controls: Marks the samples that are that DNA. Their datasets keep the plain null.
+        seed: Seeds the pilot fit's sample of sites, and its start.
+
+    Returns:
+        The input of `fit_classes`, with one unit for each row, even a row without reads.
+
+    Raises:
+        ValueError: The shapes disagree, a count is negative or not an integer, or the codes are
+            not 0..D-1.
+    """
+    ref_count, alt_count = checked_matrices(ref_count, alt_count)
+    groups = dataset_columns(ref_count.shape, dataset, baseline, controls)
+
+    def patterns(ref: Ints, alt: Ints, rows: Ints) -> Iterator[Patterns]:
+        for columns, dna in groups:
+            yield Patterns.from_counts(
+                ref[:, columns], alt[:, columns], None if dna is None else dna[rows]
+            )
+
+    rng = np.random.default_rng(seed)
+    covered = np.flatnonzero(ref_count.any(axis=1) | alt_count.any(axis=1))
+    rows = rng.permutation(covered)[:_MAX_SITES]
+    while _too_large(sample := list(patterns(ref_count[rows], alt_count[rows], rows)), len(rows)):
+        rows = rows[: len(rows) // 2]
+    shapes = learn_shapes(sample, len(rows), rng)
+
+    sites = len(ref_count)
+    whole = patterns(ref_count, alt_count, np.arange(sites))
+    cells = (
+        data.cells(bias, logit_rho, weights)[0]
+        for data, (bias, logit_rho), weights in zip(whole, *shapes, strict=True)
+    )
+    # For each dataset: the bias, rho, and weights that sum to one.
+    return Likelihoods.from_cells(sites, cells, null_parameters=len(groups) * (len(SIZES) + 1))
+
+
+def _too_large(sample: list[Patterns], sites: int) -> bool:
+    cells, patterns = np.sum([(len(data.unit), len(data.ref)) for data in sample], axis=0)
+    return sites > _ENOUGH_SITES and bool(cells > _MAX_CELLS or patterns > _MAX_PATTERNS)

@@ -1,0 +1,101 @@
+"""One dataset's counts, and their likelihood in each state under a given null and effect sizes."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import expit
+
+from hetskew.arrays import Floats, Ints
+from hetskew.models.baseline import Baseline, combined_rho, site_terms
+from hetskew.models.betabinom import log_pmf, score
+from hetskew.models.counts import distinct_rows
+from hetskew.models.joint.inputs import dna_ends
+from hetskew.models.joint.likelihoods import Cells
+
+# The smallest effect, in log odds. Without one, a skewed state could become a copy of the null.
+LEAST_EFFECT = 0.5
+# It is also at least this many standard deviations of the null's noise.
+_LEAST_DEVIATIONS = 2.0
+# The sizes of effect, as multiples of the smallest.
+SIZES = 1.6 ** np.arange(6)
+_GREATEST_EFFECT = 6.0
+# Each size stands for those around it, with this coefficient of variation. Otherwise deep counts
+# would fall between two sizes and fit neither.
+_SIZE_SPREAD = 0.2
+_MAX_LOG_ODDS = 14.0
+
+
+@dataclass(frozen=True)
+class Patterns:
+    """The distinct counts of a dataset, with its replicates summed.
+
+    Attributes:
+        unit: The sites with a read.
+        pattern: The pattern of each.
+        ref, alt: Each pattern's reads. A site that lacks the DNA it needs has none.
+        offset, dna_rho: Each pattern's DNA, as log odds and their uncertainty. 0 without DNA.
+        ends: (2, patterns) the offsets from which the two skews are measured.
+    """
+
+    unit: Ints
+    pattern: Ints
+    ref: Floats
+    alt: Floats
+    offset: Floats
+    dna_rho: Floats
+    ends: Floats
+
+    @classmethod
+    def from_counts(cls, ref_count: Ints, alt_count: Ints, dna: Baseline | None) -> Self:
+        """Take the (sites, replicates) counts of one dataset."""
+        ref, alt = (side.sum(axis=1, dtype=np.int64) for side in (ref_count, alt_count))
+        unit = np.flatnonzero(ref + alt).astype(np.int32)
+        ref, alt = ref[unit], alt[unit]
+        if dna is None:
+            rows, pattern = distinct_rows(ref, alt)
+            ends = np.zeros((2, 1))
+        else:
+            dna = dna[unit]
+            ref, alt = ref * dna.known, alt * dna.known
+            rows, pattern = distinct_rows(ref, alt, dna.alpha, dna.beta)
+            dna = dna[rows]
+            ends = dna_ends(dna)
+        ref_reads, alt_reads = ref[rows].astype(float), alt[rows].astype(float)
+        offset, dna_rho = site_terms(dna, len(rows))
+        return cls(unit, pattern.astype(np.int32), ref_reads, alt_reads, offset, dna_rho, ends)
+
+    def null_scores(self, bias: float, logit_rho: float) -> Floats:
+        """The (2, patterns) derivatives of a balanced cell's log-likelihood by both arguments."""
+        own = expit(logit_rho)
+        rho = combined_rho(own, self.dna_rho)
+        by_bias, by_rho = score(self.ref, self.alt, bias + self.offset, rho)
+        return np.array([by_bias, by_rho * own / rho])
+
+    def cells(self, bias: float, logit_rho: float, weights: Floats) -> tuple[Cells, Floats]:
+        """Give the likelihoods relative to F0, and each size's share of F1 and of F2.
+
+        `weights` is the chance of each of `SIZES`. The shares are (2, sizes, patterns).
+        """
+        rho = expit(logit_rho)
+        effect = _effects(rho)[:, None]
+        spread = (_SIZE_SPREAD * effect) ** 2 * expit(effect) * expit(-effect)
+        # Row 0 is the null.
+        shifts = np.vstack([[0.0], effect])
+        rhos = combined_rho(rho, np.vstack([[0.0], spread]))
+        log_f = np.zeros((len(self.ref), 3))
+        shares = np.empty((2, len(SIZES), len(self.ref)))
+        for side, sign in enumerate((1, -1)):
+            centre = np.clip(bias + self.ends[side], -_MAX_LOG_ODDS, _MAX_LOG_ODDS)
+            log_p = log_pmf(self.ref, self.alt, centre + sign * shifts, rhos)
+            largest = log_p[1:].max(axis=0)
+            terms = weights[:, None] * np.exp(log_p[1:] - largest)
+            total = terms.sum(axis=0)
+            log_f[:, side + 1] = largest - log_p[0] + np.log(total)
+            shares[side] = terms / total
+        return Cells(self.unit, self.pattern, log_f), shares
+
+
+def _effects(rho: Floats) -> Floats:
+    deviation = 2 * np.sqrt(rho / (1 - rho))  # Of the null's log odds, near one half.
+    return np.minimum(max(LEAST_EFFECT, _LEAST_DEVIATIONS * deviation) * SIZES, _GREATEST_EFFECT)

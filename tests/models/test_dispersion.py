@@ -21,7 +21,7 @@ def simulate(sites, fraction=0.5, rho=lambda depth: 0.02):
 
 @pytest.mark.parametrize("rho", [0.001, 0.02, 0.4])
 def test_recovers_fraction_and_rho(rho):
-    null = fit_null(*simulate(20_000, 0.55, lambda depth: rho))
+    null = fit_null(*simulate(20_000, 0.55, lambda depth: rho), dispersion="single")
     assert null.fraction == pytest.approx(0.55, abs=0.006)
     assert null.rho == pytest.approx(rho, rel=0.05, abs=3e-4)
     assert (null.sites, null.note, null.slope) == (20_000, "", 0)
@@ -39,8 +39,9 @@ def test_recovers_a_trend_with_depth(outlier):
 
 def test_min_count_is_of_raw_reads():
     ref, alt = simulate(200)
-    with_shallow = fit_null(np.append(ref, [9, 0]), np.append(alt, [0, 0]), pseudocount=1)
-    assert with_shallow == fit_null(ref, alt, pseudocount=1)
+    settings = {"dispersion": "single", "pseudocount": 1}
+    with_shallow = fit_null(np.append(ref, [9, 0]), np.append(alt, [0, 0]), **settings)
+    assert with_shallow == fit_null(ref, alt, **settings)
 
 
 @pytest.mark.parametrize("sites", [0, 3])
@@ -66,8 +67,9 @@ def test_rho_stops_at_its_bounds(dispersion, ref, rho):
 
 
 @pytest.mark.parametrize("sites", [0, 500])
-def test_round_trips_through_json(sites):
-    null = fit_null(*simulate(sites), dispersion="linear")
+@pytest.mark.parametrize("dispersion", ["robust", "linear"])
+def test_round_trips_through_json(sites, dispersion):
+    null = fit_null(*simulate(sites), dispersion=dispersion)
     assert Null(**json.loads(json.dumps(asdict(null)))) == null
 
 
@@ -86,6 +88,8 @@ import sys, zlib, numpy as np
 from hetskew.models.dispersion import fit_null
 from hetskew.models.imbalance import site_tests
 ref, alt = np.random.default_rng(1).integers(100, 400, (2, 15_000))
+print(fit_null(ref, alt))
+assert "scipy.optimize" not in sys.modules
 null = fit_null(ref, alt, dispersion="linear")
 print(null, zlib.crc32(site_tests(ref, alt, null).to_numpy().tobytes()))
 assert "scipy.stats" not in sys.modules

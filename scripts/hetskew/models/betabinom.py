@@ -1,6 +1,7 @@
 """The beta-binomial log-probability, by the logit of its mean and its overdispersion rho."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import digamma, expit, gammaln
 
 from hetskew.arrays import Floats
@@ -8,6 +9,11 @@ from hetskew.arrays import Floats
 # Over this range, and at depths of millions, rounding costs under 1e-6 in the log-probability.
 MIN_RHO = 1e-6
 MAX_RHO = 0.9
+
+
+def bounded_rho(logit_rho: ArrayLike) -> Floats:
+    """Give rho from its logit, held within that range."""
+    return np.clip(expit(logit_rho), MIN_RHO, MAX_RHO)
 
 
 def concentration(rho: Floats) -> Floats:

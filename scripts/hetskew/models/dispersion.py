@@ -1,6 +1,6 @@
 """Fit a dataset's null: its reference fraction and its overdispersion."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Literal
 
@@ -10,10 +10,12 @@ from scipy.special import expit, logit
 
 from hetskew.arrays import Floats, Ints
 from hetskew.models.baseline import Baseline, combined_rho, site_terms
-from hetskew.models.betabinom import MAX_RHO, MIN_RHO, log_pmf, score
+from hetskew.models.betabinom import MAX_RHO, MIN_RHO, bounded_rho, log_pmf, score
 from hetskew.models.counts import checked_counts, distinct_rows, with_pseudocount
+from hetskew.models.mixture import Sites
+from hetskew.models.robust import along_depth, fit_robust
 
-METHODS = ("single", "linear")
+METHODS = ("robust", "single", "linear")
 MIN_SITES = 20
 MIN_SITES_FOR_SLOPE = 100
 CONSERVATIVE_RHO = 0.1
@@ -32,7 +34,9 @@ class Null:
         method: The `dispersion` setting that was asked for.
         sites: The number of sites that were deep enough to fit on.
         note: Empty, or why the fit is not the one that was asked for.
-        intercept, slope: logit(rho) = intercept + slope * depth.
+        intercept, slope: logit(rho) = intercept + slope * depth + shift.
+        shallow_depth, shallow_shift, deep_depth, deep_shift: The shift at two depths, and beyond
+            them. It is 0 at their geometric mean, and linear in log depth between the three.
     """
 
     fraction: float
@@ -42,36 +46,46 @@ class Null:
     note: str
     intercept: float
     slope: float
+    shallow_depth: float = 1.0
+    shallow_shift: float = 0.0
+    deep_depth: float = 1.0
+    deep_shift: float = 0.0
 
     def __post_init__(self) -> None:
         if not 0 < self.fraction < 1:
             raise ValueError(f"fraction must lie between 0 and 1, not {self.fraction!r}")
-        if not np.isfinite([self.intercept, self.slope]).all():
-            raise ValueError("intercept and slope must be finite")
+        if not np.isfinite([self.intercept, self.slope, self.shallow_shift, self.deep_shift]).all():
+            raise ValueError("intercept, slope and the shifts must be finite")
+        if not 1 <= self.shallow_depth <= self.deep_depth < np.inf:
+            raise ValueError("shallow_depth must lie between 1 and deep_depth")
 
     def rho_at(self, depth: ArrayLike) -> Floats:
         """Give rho, held from 1e-6 to 0.9, at each depth. Depths include any pseudocounts."""
-        return _bounded_rho(self.intercept + self.slope * np.asarray(depth, dtype=float))
+        reads, ends = np.asarray(depth, dtype=float), (self.shallow_depth, self.deep_depth)
+        shift = along_depth(reads, ends, [self.shallow_shift, 0, self.deep_shift])
+        return bounded_rho(self.intercept + self.slope * reads + shift)
 
 
 def fit_null(
     ref_count: ArrayLike,
     alt_count: ArrayLike,
     *,
-    dispersion: str = "single",
+    dispersion: str = "robust",
     null_fraction: float | Literal["estimate"] = "estimate",
     pseudocount: float = 0,
     min_count: int = 10,
     baseline: Baseline | None = None,
 ) -> Null:
-    """Fit the null by maximum likelihood, taking every site to be balanced.
+    """Fit the null that a dataset's balanced sites follow.
 
     Args:
         ref_count, alt_count: Raw counts at all the covered sites of one dataset.
-        dispersion: "single" for one rho, or "linear" for logit(rho) linear in depth.
+        dispersion: "robust" to tell noise from real imbalance. The published fits take every site
+            to be balanced: "single" has one rho, and "linear" has logit(rho) linear in depth.
         null_fraction: The reference fraction of a balanced site, or "estimate".
         pseudocount: Added to both alleles. Give the tests the same value.
-        min_count: Sites with fewer raw reads are left out.
+        min_count: The published fits leave out sites with fewer raw reads. "robust" uses all
+            with two or more, since regions of shallow SNPs are tested with its null too.
         baseline: The DNA's fraction at each site. The null is then the bias and the noise that
             the dataset adds to it, and sites without DNA are left out.
 
@@ -85,7 +99,7 @@ def fit_null(
         raise ValueError(f"dispersion must be one of {', '.join(METHODS)}, not {dispersion!r}")
     fixed = _fixed_fraction(null_fraction)
     raw_ref, raw_alt = checked_counts(ref_count, alt_count)
-    deep = raw_ref + raw_alt >= max(min_count, 1)
+    deep = raw_ref + raw_alt >= (2 if dispersion == "robust" else max(min_count, 1))
     offset, dna_rho = site_terms(baseline, len(deep))
     if baseline is not None:
         deep &= baseline.known
@@ -100,6 +114,13 @@ def fit_null(
         intercept = float(logit(CONSERVATIVE_RHO))
         return Null(fixed or 0.5, CONSERVATIVE_RHO, dispersion, sites, note, intercept, 0.0)
 
+    median_depth = float(np.median(ref + alt))
+    counts = (raw_ref[deep], raw_alt[deep]) if dispersion == "robust" else (ref, alt)
+    columns = np.array([*counts, offset[deep], dna_rho[deep]])
+    rows, kind = distinct_rows(*columns)
+    if dispersion == "robust":
+        return _robust_null(columns[:, rows], np.bincount(kind), fixed, pseudocount, median_depth)
+
     sloped, note = dispersion == "linear", ""
     if sloped and sites < MIN_SITES_FOR_SLOPE:
         sloped = False
@@ -107,10 +128,8 @@ def fit_null(
             f"too few sites to fit a trend with depth ({sites} with enough reads, "
             f"{MIN_SITES_FOR_SLOPE} needed), so one rho was used"
         )
-    columns = np.array([ref, alt, offset[deep], dna_rho[deep]])
-    rows, kind = distinct_rows(*columns)
     fraction, intercept, slope = _maximise(columns[:, rows], np.bincount(kind), fixed, sloped)
-    rho = float(_bounded_rho(intercept + slope * np.median(ref + alt)))
+    rho = float(bounded_rho(intercept + slope * median_depth))
     return Null(fraction, rho, dispersion, sites, note, intercept, slope)
 
 
@@ -124,8 +143,17 @@ def _fixed_fraction(null_fraction: float | str) -> float | None:
     return float(null_fraction)
 
 
-def _bounded_rho(logit_rho: ArrayLike) -> Floats:
-    return np.clip(expit(logit_rho), MIN_RHO, MAX_RHO)
+def _robust_null(
+    columns: Floats, repeats: Ints, fixed: float | None, pseudocount: float, median_depth: float
+) -> Null:
+    """Fit these distinct sites' raw counts, since a pseudocount would hide shallow sites' noise."""
+    ref, alt, offset, dna_rho = columns
+    fit = fit_robust(Sites(ref, alt, offset, dna_rho, repeats.astype(float)), fixed)
+    shallow, middle, deep = fit.levels.tolist()
+    low, high = (depth + 2 * pseudocount for depth in fit.depths)
+    trend = (low, shallow - middle, high, deep - middle)
+    null = Null(fit.fraction, 0.0, "robust", int(repeats.sum()), "", middle, 0.0, *trend)
+    return replace(null, rho=float(null.rho_at(median_depth)))
 
 
 def _maximise(
@@ -146,7 +174,7 @@ def _maximise(
     def loss(parameters: Floats) -> tuple[float, Floats]:
         bias, level, trend = parameters
         logit_rho = level + trend * excess
-        own_rho = _bounded_rho(logit_rho)
+        own_rho = bounded_rho(logit_rho)
         log_odds, rho = bias + offset, combined_rho(own_rho, dna_rho)
         by_odds, by_rho = score(ref, alt, log_odds, rho)
         by_rho = np.where((low <= logit_rho) & (logit_rho <= high), by_rho * (own_rho / rho), 0)

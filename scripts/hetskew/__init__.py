@@ -13,6 +13,7 @@ _API = {
     "fit_null": "models.dispersion",
     "site_tests": "models.imbalance",
     "region_tests": "models.imbalance",
+    "fitted_likelihoods": "models.joint.fitted",
     "published_likelihoods": "models.joint.published",
     "fit_classes": "models.joint.em",
     "select_fit": "models.joint.em",

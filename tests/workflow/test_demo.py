@@ -64,7 +64,7 @@ def test_region_tests_recover_the_planted_imbalance(demo):
     tables = [result(demo, f"imbalance/{d}.regions.tsv.gz").assign(dataset=d) for d in SKEWED]
     regions = pd.concat(tables).merge(truth)
     skewed = regions[regions["planted"] != 0.5]
-    assert skewed["significant"].mean() > 0.25
+    assert skewed["significant"].mean() > 0.9
     assert (regions.loc[regions["significant"], "planted"] == 0.5).mean() < 0.1
     assert (skewed["hap1_fraction"] - skewed["planted"]).abs().mean() < 0.06
     assert result(demo, "imbalance/H3K27me3.regions.tsv.gz")["significant"].sum() <= 1

@@ -89,9 +89,9 @@ properties:
     minimum: 1
     default: 10
   dispersion:
-    description: How overdispersion is fitted.
-    enum: [single, linear]
-    default: single
+    description: How overdispersion is fitted. robust tells real imbalance from noise.
+    enum: [robust, single, linear]
+    default: robust
   null_fraction:
     description: The reference fraction of a balanced site, or estimate.
     anyOf:
@@ -117,9 +117,9 @@ properties:
     exclusiveMaximum: 1
     default: 0.05
   joint_likelihood:
-    description: The likelihoods of the joint model.
-    enum: [published]
-    default: published
+    description: The joint model's null and effects, fitted to the data or as iASeq sets them.
+    enum: [fitted, published]
+    default: fitted
   min_classes:
     description: The least K that the joint model tries.
     type: integer

@@ -9,7 +9,7 @@ from hetskew.models.baseline import Baseline
 from hetskew.models.joint.inputs import checked_matrices, dataset_columns
 from hetskew.models.joint.likelihoods import Likelihoods
 from hetskew.models.joint.pilot import learn_shapes
-from hetskew.models.joint.states import SIZES, Patterns
+from hetskew.models.joint.states import KINDS, Patterns
 
 # The pilot halves its sample until it fits. Deep counts have many patterns, but need few sites.
 _MAX_SITES = 100_000
@@ -69,7 +69,7 @@ def fitted_likelihoods(
         for data, (bias, logit_rho), weights in zip(whole, *shapes, strict=True)
     )
     # For each dataset: the bias, rho, and weights that sum to one.
-    return Likelihoods.from_cells(sites, cells, null_parameters=len(groups) * (len(SIZES) + 1))
+    return Likelihoods.from_cells(sites, cells, null_parameters=len(groups) * (KINDS + 1))
 
 
 def _too_large(sample: list[Patterns], sites: int) -> bool:

@@ -4,19 +4,24 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.special import logit
 
 from hetskew.arrays import Floats
 from hetskew.models.joint.likelihoods import Likelihoods
-from hetskew.models.joint.mixture import Mixture, Weights, prior_counts
+from hetskew.models.joint.mixture import Mixture, Weights, normalise_states, prior_counts
 from hetskew.models.joint.squarem import climb
 from hetskew.models.joint.starts import informed_start
-from hetskew.models.joint.states import SIZES, Patterns
+from hetskew.models.joint.states import KINDS, Patterns
 
 _MAX_CLASSES = 6
 _NULL_STEPS = 8
-_ROUNDS = 20
+_ROUNDS = 7
+_FURTHER_PASSES = 3
 _CLASS_STEPS = 3
+_SKEW_STEPS = 25
+# A stronger prior on the states would trade small effects for balanced cells.
+_STATE_CELLS = 0.1
 # Imagined background sites: where noise and skew explain the data equally well, it is noise.
 _BACKGROUND_SHARE = 0.05
 _BACKGROUND_SITES = 10
@@ -29,6 +34,9 @@ _LOWEST = np.array([logit(0.01), logit(1e-4)])
 _HIGHEST = np.array([logit(0.99), logit(0.5)])
 # A dataset's effect sizes lean on those of all datasets, as if on this many skewed cells.
 _POOLED_CELLS = 20
+_PRIOR_CELLS = 10
+_UNIFORM = np.eye(KINDS)[0]
+_MIXED = np.append(0.5, np.full(KINDS - 1, 0.5 / (KINDS - 1)))
 
 
 class Shapes(NamedTuple):
@@ -36,51 +44,129 @@ class Shapes(NamedTuple):
 
     Attributes:
         nulls: (D, 2) the reference bias in log odds, and logit(rho).
-        weights: (D, sizes) the chance of each size of effect in a skewed cell.
+        weights: (D, kinds) the chance of each kind of skew in a skewed cell.
     """
 
     nulls: Floats
     weights: Floats
 
 
+class _Pilot(NamedTuple):
+    shapes: Shapes
+    model: Weights
+    loglik: float
+
+
 def learn_shapes(datasets: Sequence[Patterns], sites: int, rng: np.random.Generator) -> Shapes:
-    """Start from nulls that take every site for noise, and narrow them as the classes emerge."""
+    """Start from nulls that take every site for noise, and narrow them as the classes emerge.
+
+    The skew stays the paper's uniform one unless learned sizes fit clearly better. On shallow
+    data they would otherwise follow the noise in the classes.
+    """
     nulls = np.tile(_CENTRE, (len(datasets), 1))
     every_cell = [np.bincount(data.pattern).astype(float) for data in datasets]
     for _ in range(_NULL_STEPS):
         nulls = _next_nulls(datasets, nulls, every_cell)
-    weights = np.full((len(datasets), len(SIZES)), 1 / len(SIZES))
+    shapes = Shapes(nulls, np.tile(_UNIFORM, (len(datasets), 1)))
+    likelihoods, _ = _likelihoods(datasets, sites, shapes)
+    classes = min(len(datasets) + 1, _MAX_CLASSES)
+    start = informed_start(likelihoods, Mixture(likelihoods), classes, rng)
+    shapes, model, _ = _refine(datasets, sites, shapes, start, learn_sizes=False)
 
-    model: Weights | None = None
+    # Both go on from one point for as many rounds, so that neither wins by converging further.
+    uniform = _refine(datasets, sites, shapes, model, learn_sizes=False)
+    mixed = shapes._replace(weights=np.tile(_MIXED, (len(datasets), 1)))
+    learned = _refine(datasets, sites, mixed, model, learn_sizes=True)
+    # BIC's price for the pooled weights, and what each dataset's own could gain by chance.
+    price = (KINDS - 1) / 2 * (np.log(max(sites, 1)) + len(datasets))
+    if learned.loglik - uniform.loglik <= price:
+        return uniform.shapes
+    for _ in range(_FURTHER_PASSES):
+        learned = _refine(datasets, sites, learned.shapes, learned.model, learn_sizes=True)
+    return learned.shapes
+
+
+def _likelihoods(
+    datasets: Sequence[Patterns], sites: int, shapes: Shapes
+) -> tuple[Likelihoods, Floats]:
+    """Give the likelihoods, and the ratios of `Patterns.cells` for all their patterns."""
+    tables = [
+        data.cells(bias, logit_rho, weights)
+        for data, (bias, logit_rho), weights in zip(datasets, *shapes, strict=True)
+    ]
+    likelihoods = Likelihoods.from_cells(sites, (cells for cells, _ in tables), 0)
+    return likelihoods, np.concatenate([ratios for _, ratios in tables], axis=2)
+
+
+def _refine(
+    datasets: Sequence[Patterns], sites: int, shapes: Shapes, model: Weights, *, learn_sizes: bool
+) -> _Pilot:
+    """Update the classes, the skews and the nulls in turn."""
+    prior = prior_counts(model)
+    prior.states[:] = _STATE_CELLS
+    prior.classes[0] += _BACKGROUND_SITES + _BACKGROUND_SHARE * sites
+    bounds = np.cumsum([len(data.ref) for data in datasets])[:-1]
     for _ in range(_ROUNDS):
-        tables = [
-            data.cells(bias, logit_rho, chances)
-            for data, (bias, logit_rho), chances in zip(datasets, nulls, weights, strict=True)
-        ]
-        likelihoods = Likelihoods.from_cells(sites, (cells for cells, _ in tables), 0)
+        likelihoods, ratios = _likelihoods(datasets, sites, shapes)
         mixture = Mixture(likelihoods)
-        if model is None:
-            model = informed_start(likelihoods, mixture, min(len(datasets) + 1, _MAX_CLASSES), rng)
-        prior = prior_counts(model)
-        prior.classes[0] += _BACKGROUND_SITES + _BACKGROUND_SHARE * sites
         model = climb(mixture, model, prior, tolerance=0, max_steps=_CLASS_STEPS).model
+        membership, logliks = mixture.membership(model.classes, mixture.marginals(model.states))
+        members = mixture.incidence.T @ membership.T
+        kinds = _kind_matrix(likelihoods, mixture, ratios)
+        states, weights = _refit_skews(
+            kinds, members[:, 1:].copy(), model.states, shapes.weights, learn_sizes
+        )
+        model = Weights(model.classes, states)
 
-        bounds = np.cumsum([len(data.ref) for data in datasets])[:-1]
-        counts = np.split(_pattern_counts(likelihoods, mixture, model), bounds, axis=1)
-        nulls = _next_nulls(datasets, nulls, [count[0] for count in counts])
-        weights = _next_weights([shares for _, shares in tables], counts)
-    return Shapes(nulls, weights)
+        chances = states[likelihoods.pattern_dataset, 0] / (kinds @ _kind_chances(states, weights))
+        balanced = members[:, 0] + (members[:, 1:] * chances).sum(axis=1) * mixture.scaled_f[:, 0]
+        scored = shapes.nulls
+        shapes = Shapes(_next_nulls(datasets, scored, np.split(balanced, bounds)), weights)
+    # The likelihoods are relative to the null's, which must count when two nulls are compared.
+    of_null = sum(data.null_loglik(*null) for data, null in zip(datasets, scored, strict=True))
+    return _Pilot(shapes, model, float(logliks.sum()) + mixture.log_scale + of_null)
 
 
-def _pattern_counts(likelihoods: Likelihoods, mixture: Mixture, model: Weights) -> Floats:
-    """The (3, patterns) expected number of cells in each state."""
-    marginals = mixture.marginals(model.states)
-    membership, _ = mixture.membership(model.classes, marginals)
-    members = mixture.incidence.T @ membership.T
-    chances = model.states[likelihoods.pattern_dataset]
-    counts = np.einsum("pk,psk->sp", members[:, 1:] / marginals, chances) * mixture.scaled_f.T
-    counts[0] += members[:, 0]
-    return counts
+def _kind_matrix(likelihoods: Likelihoods, mixture: Mixture, ratios: Floats) -> sparse.csr_array:
+    """Each pattern's scaled likelihood if balanced, and under each kind of skew either way."""
+    scaled, (to_ref, to_alt) = mixture.scaled_f.T, ratios
+    values = np.vstack([scaled[0], scaled[1] * to_ref, scaled[2] * to_alt]).T
+    patterns, width = values.shape
+    columns = width * likelihoods.pattern_dataset[:, None] + np.arange(width)
+    return sparse.csr_array(
+        (values.ravel(), columns.ravel(), np.arange(patterns + 1) * width),
+        shape=(patterns, width * likelihoods.datasets),
+    )
+
+
+def _kind_chances(states: Floats, weights: Floats) -> Floats:
+    """Each class's chance of each column of `_kind_matrix`."""
+    skews = [states[:, [side]] * weights[:, :, None] for side in (1, 2)]
+    return np.concatenate([states[:, :1], *skews], axis=1).reshape(-1, states.shape[2])
+
+
+def _refit_skews(
+    kinds: sparse.csr_array, members: Floats, states: Floats, weights: Floats, learn_sizes: bool
+) -> tuple[Floats, Floats]:
+    """Run EM on how often cells are skewed and by how much, with the sites' classes held.
+
+    The two trade off along a ridge, which takes many steps. These need only the patterns.
+    """
+    datasets, _, classes = states.shape
+    for _ in range(_SKEW_STEPS):
+        chances = _kind_chances(states, weights)
+        counts = (chances * (kinds.T @ (members / (kinds @ chances)))).reshape(
+            datasets, -1, classes
+        )
+        skewed = counts[:, 1:].reshape(datasets, 2, KINDS, classes)
+        by_state = np.concatenate([counts[:, :1], skewed.sum(axis=2)], axis=1)
+        states = normalise_states(by_state + _STATE_CELLS)
+        if learn_sizes:
+            by_kind = skewed.sum(axis=(1, 3))
+            pooled = by_kind.sum(axis=0) + _PRIOR_CELLS * _MIXED
+            by_kind += _POOLED_CELLS * pooled / pooled.sum()
+            weights = by_kind / by_kind.sum(axis=1, keepdims=True)
+    return states, weights
 
 
 def _next_nulls(datasets: Sequence[Patterns], nulls: Floats, balanced: Sequence[Floats]) -> Floats:
@@ -98,12 +184,3 @@ def _next_nulls(datasets: Sequence[Patterns], nulls: Floats, balanced: Sequence[
         (information / discount).sum(axis=0) + 1 / _CENTRE_VARIANCE
     )
     return np.clip((evidence * _BETWEEN_VARIANCE + centre) / discount, _LOWEST, _HIGHEST)
-
-
-def _next_weights(shares: Sequence[Floats], counts: Sequence[Floats]) -> Floats:
-    by_size = np.array(
-        [np.einsum("sgp,sp->g", share, n[1:]) for share, n in zip(shares, counts, strict=True)]
-    )
-    pooled = by_size.sum(axis=0) + 1
-    by_size += _POOLED_CELLS * pooled / pooled.sum()
-    return by_size / by_size.sum(axis=1, keepdims=True)

@@ -13,16 +13,20 @@ from hetskew.models.counts import distinct_rows
 from hetskew.models.joint.inputs import dna_ends
 from hetskew.models.joint.likelihoods import Cells
 
-# The smallest effect, in log odds. Without one, a skewed state could become a copy of the null.
-LEAST_EFFECT = 0.5
+# The least effect, in log odds, whose chance is learned freely. A smaller one could take the place
+# of the null, so those come only as the fixed share that they have of the paper's uniform skew.
+_LEAST_FREE_EFFECT = 0.5
 # It is also at least this many standard deviations of the null's noise.
 _LEAST_DEVIATIONS = 2.0
-# The sizes of effect, as multiples of the smallest.
-SIZES = 1.6 ** np.arange(6)
+# The sizes of effect, as multiples of that one.
+_SMALL_SIZES = (0.2, 0.6)
+_FREE_SIZES = (1.0, 1.35, 1.8, 2.5, 3.5, 5.2, 8.5)
+# A skew is of the uniform kind, which comes first, or has one of the free sizes.
+KINDS = 1 + len(_FREE_SIZES)
 _GREATEST_EFFECT = 6.0
 # Each size stands for those around it, with this coefficient of variation. Otherwise deep counts
 # would fall between two sizes and fit neither.
-_SIZE_SPREAD = 0.2
+_SIZE_SPREAD = 0.1
 _MAX_LOG_ODDS = 14.0
 
 
@@ -65,6 +69,11 @@ class Patterns:
         offset, dna_rho = site_terms(dna, len(rows))
         return cls(unit, pattern.astype(np.int32), ref_reads, alt_reads, offset, dna_rho, ends)
 
+    def null_loglik(self, bias: float, logit_rho: float) -> float:
+        """The log-likelihood of all the cells, were they balanced."""
+        rho = combined_rho(expit(logit_rho), self.dna_rho)
+        return float(log_pmf(self.ref, self.alt, bias + self.offset, rho)[self.pattern].sum())
+
     def null_scores(self, bias: float, logit_rho: float) -> Floats:
         """The (2, patterns) derivatives of a balanced cell's log-likelihood by both arguments."""
         own = expit(logit_rho)
@@ -73,9 +82,9 @@ class Patterns:
         return np.array([by_bias, by_rho * own / rho])
 
     def cells(self, bias: float, logit_rho: float, weights: Floats) -> tuple[Cells, Floats]:
-        """Give the likelihoods relative to F0, and each size's share of F1 and of F2.
+        """Give the likelihoods relative to F0, and each kind's over F1 and over F2.
 
-        `weights` is the chance of each of `SIZES`. The shares are (2, sizes, patterns).
+        `weights` is the chance of each kind of skew. The second array is (2, kinds, patterns).
         """
         rho = expit(logit_rho)
         effect = _effects(rho)[:, None]
@@ -83,19 +92,28 @@ class Patterns:
         # Row 0 is the null.
         shifts = np.vstack([[0.0], effect])
         rhos = combined_rho(rho, np.vstack([[0.0], spread]))
+        uniform = _uniform_chances(effect[:, 0])[:, None]
         log_f = np.zeros((len(self.ref), 3))
-        shares = np.empty((2, len(SIZES), len(self.ref)))
+        ratios = np.empty((2, KINDS, len(self.ref)))
         for side, sign in enumerate((1, -1)):
             centre = np.clip(bias + self.ends[side], -_MAX_LOG_ODDS, _MAX_LOG_ODDS)
             log_p = log_pmf(self.ref, self.alt, centre + sign * shifts, rhos)
             largest = log_p[1:].max(axis=0)
-            terms = weights[:, None] * np.exp(log_p[1:] - largest)
-            total = terms.sum(axis=0)
+            by_size = np.exp(log_p[1:] - largest)
+            by_kind = np.vstack([(uniform * by_size).sum(axis=0), by_size[len(_SMALL_SIZES) :]])
+            total = (weights[:, None] * by_kind).sum(axis=0)
             log_f[:, side + 1] = largest - log_p[0] + np.log(total)
-            shares[side] = terms / total
-        return Cells(self.unit, self.pattern, log_f), shares
+            ratios[side] = by_kind / total
+        return Cells(self.unit, self.pattern, log_f), ratios
 
 
 def _effects(rho: Floats) -> Floats:
     deviation = 2 * np.sqrt(rho / (1 - rho))  # Of the null's log odds, near one half.
-    return np.minimum(max(LEAST_EFFECT, _LEAST_DEVIATIONS * deviation) * SIZES, _GREATEST_EFFECT)
+    least = max(_LEAST_FREE_EFFECT, _LEAST_DEVIATIONS * deviation)
+    return np.minimum(least * np.array(_SMALL_SIZES + _FREE_SIZES), _GREATEST_EFFECT)
+
+
+def _uniform_chances(effects: Floats) -> Floats:
+    """The chance of being nearest to each effect, for a fraction uniform from one half to 1."""
+    edges = np.concatenate([[0], (effects[1:] + effects[:-1]) / 2, [np.inf]])
+    return 2 * np.diff(expit(edges))

@@ -147,7 +147,7 @@ def region_test_settings(wildcards):
 def likelihood_settings(wildcards):
     name = wildcards.individual
     libraries, datasets = study.individuals[name], list(study.datasets[name])
-    return study.settings("joint_likelihood") | {
+    return study.settings("joint_likelihood", "seed") | {
         "dataset_codes": [datasets.index(row.dataset) for row in libraries],
         "controls": [row.role == "dna" for row in libraries],
         "unbounded": [
@@ -175,7 +175,8 @@ def count_results():
 
 
 def imbalance_results():
-    return [f"results/{name}/dispersion.tsv" for name in study.individuals] + [
+    tables = ("dispersion", "replicates")
+    return [f"results/{name}/{table}.tsv" for name in study.individuals for table in tables] + [
         f"results/{name}/imbalance/{dataset}.{unit}.tsv.gz"
         for name, datasets in study.datasets.items()
         for dataset in datasets

@@ -80,3 +80,29 @@ rule imbalance_regions:
         settings=region_test_settings,
     script:
         "../../scripts/imbalance_regions.py"
+
+
+rule check_replicates:
+    input:
+        sites=SITES,
+        libraries=lambda wildcards: stored(study.individuals[wildcards.individual]),
+    output:
+        table="results/{individual}/replicates.tsv",
+    log:
+        "logs/{individual}/check_replicates.log",
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=memory(1000, 5),
+        runtime=minutes(10, 5),
+    params:
+        settings=lambda wildcards: {
+            "samples": [row.sample for row in study.individuals[wildcards.individual]],
+            "datasets": {
+                dataset: [row.sample for row in rows]
+                for dataset, rows in study.datasets[wildcards.individual].items()
+            },
+        },
+    script:
+        "../../scripts/check_replicates.py"

@@ -1,0 +1,70 @@
+"""Discordant replicates are named, and no others."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from hetskew.coordinates import sort_sites
+from hetskew.replicates import discord_warnings, replicate_table
+
+
+def check(kinds, *, seed=0, imbalanced=0.1, rho=0.005, count=3000, spacing=2000):
+    """The table for libraries of these kinds, which are also their names."""
+    rng = np.random.default_rng(seed)
+    sites = sort_sites(pd.DataFrame({"chrom": "chr1", "pos": 1 + np.arange(count) * spacing}))
+    size = rng.uniform(0.5, 2.5, (2, count)) * rng.choice([-1, 1], (2, count))
+    usual, other = size * (rng.random((2, count)) < imbalanced)
+    typical = rng.lognormal(np.log(40), 0.7, count)
+    libraries = {}
+    for name in kinds.split():
+        kind = name.rstrip("123")
+        mean = expit(rng.uniform(0, 0.25) + (other if kind == "other" else usual))
+        depth = rng.poisson(typical * {"shallow": 0.15, "empty": 0}.get(kind, 1))
+        ref = rng.binomial(depth, rng.beta(mean * (1 / rho - 1), (1 - mean) * (1 / rho - 1)))
+        ref = depth - ref if kind == "swapped" else ref
+        libraries[name] = sites.assign(ref_count=ref, alt_count=depth - ref)
+    return replicate_table(sites, "ATAC", libraries).set_index("sample", drop=False)
+
+
+@pytest.mark.parametrize("imbalanced", [0, 0.1, 0.9])
+@pytest.mark.parametrize("rho", [0.001, 0.05])
+@pytest.mark.parametrize("kinds", ["good", "good1 good2", "good1 good2 shallow empty"])
+def test_good_replicates_are_not_flagged(kinds, rho, imbalanced):
+    for seed in range(3):
+        table = check(kinds, seed=seed, imbalanced=imbalanced, rho=rho)
+        assert not table["discordant"].any()
+        assert list(discord_warnings(table)) == []
+
+
+@pytest.mark.parametrize("imbalanced", [0.1, 0.9])
+@pytest.mark.parametrize(
+    ("kinds", "named"),
+    [
+        ("good1 other good2", "other"),
+        ("good1 good2 swapped shallow", "swapped"),
+        ("good other", "good other"),
+        ("good swapped empty", "good swapped"),
+        ("good1 good2 good3 other swapped", "other swapped"),
+        ("good1 good2 other1 other2", "good1 good2 other1 other2"),
+    ],
+)
+def test_discordant_replicates_are_named(kinds, named, imbalanced):
+    table = check(kinds, imbalanced=imbalanced)
+    assert table.index[table["discordant"]].tolist() == named.split()
+    (warning,) = discord_warnings(table)
+    assert f" {named.replace(' ', ', ')} disagree" in warning
+
+
+def test_the_measures_recover_the_truth():
+    row = check("good1 good2", rho=0.02, count=20_000, imbalanced=0.3).iloc[0]
+    assert row["replicate_rho"] == pytest.approx(0.02, rel=0.15)
+    assert row["differing_fraction"] == pytest.approx(0.0027, abs=0.0015)
+    assert row["correlation"] > 0.6
+    assert abs(check("good1 good2", imbalanced=0)["correlation"].iloc[0]) < 0.1
+
+
+def test_sites_that_share_reads_count_once():
+    table = check("good other", count=200, spacing=20)
+    assert table["sites"].tolist() == [1, 1]
+    assert table["pval"].isna().all()

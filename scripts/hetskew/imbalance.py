@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from hetskew.arrays import starts_run
 from hetskew.datasets import (
     Replicate,
     dna_baseline,
@@ -78,4 +79,7 @@ def region_table(
         baseline=baseline,
     )
     flagged = np.bincount(region[(flags_of(sites) != "").to_numpy()[site]], minlength=len(totals))
-    return _joined(regions.join(totals, how="right"), tests, fdr).assign(flagged_snps=flagged)
+    # `mu` follows the reference allele of this SNP, and has no direction without it.
+    first_snp = sites["pos"].to_numpy()[site[starts_run(region)]]
+    table = _joined(regions.join(totals, how="right"), tests, fdr)
+    return table.assign(flagged_snps=flagged, first_snp=first_snp)

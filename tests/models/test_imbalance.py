@@ -105,7 +105,9 @@ def test_a_site_is_a_region_of_one_snp():
     ref, alt = np.random.default_rng(1).integers(0, 15, (2, 400))
     null = make_null(0.53)
     regions = region_tests(np.arange(400), ref, alt, null, pseudocount=1)
-    pd.testing.assert_frame_equal(site_tests(ref, alt, null, pseudocount=1), regions[COLUMNS])
+    pd.testing.assert_frame_equal(
+        site_tests(ref, alt, null, pseudocount=1)[COLUMNS], regions[COLUMNS]
+    )
 
 
 def test_chunks_do_not_change_the_answer(monkeypatch):
@@ -142,8 +144,9 @@ def test_hap1_fraction(block, on_hap1, expected):
 
 def test_empty_input():
     sites, regions = site_tests([], [], make_null()), region_tests([], [], [], make_null())
-    assert (len(sites), list(sites)) == (0, COLUMNS)
-    assert (len(regions), list(regions)) == (0, [*COLUMNS, "hap1_fraction"])
+    assert (len(sites), list(sites)) == (0, [*COLUMNS, "log2_fold_change"])
+    added = ["hap1_fraction", "log2_fold_change", "abs_log2_fold_change", "shared_rho"]
+    assert (len(regions), list(regions)) == (0, [*COLUMNS, *added])
 
 
 @pytest.mark.parametrize(

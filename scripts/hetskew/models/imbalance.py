@@ -15,6 +15,7 @@ from hetskew.models.dispersion import Null
 from hetskew.models.fdr import benjamini_hochberg
 from hetskew.models.likelihood import Likelihood, Snps
 from hetskew.models.optimise import Profile, profile
+from hetskew.models.sharing import shared_fraction
 
 CHUNK_SNPS = 40_000
 
@@ -43,7 +44,8 @@ def site_tests(
         `mu_low`, `mu_high`: its 95% profile-likelihood interval;
         `lrt`, `pval`: the statistic, and its tail under chi-squared with one degree of freedom;
         `log10_pval`: which stays finite where `pval` underflows to 0;
-        `fdr_pval`: `pval` adjusted by Benjamini and Hochberg's method.
+        `fdr_pval`: `pval` adjusted by Benjamini and Hochberg's method;
+        `log2_fold_change`: reference over alternative, which is finite even where `mu` is 0 or 1.
 
     Raises:
         ValueError: For negative, fractional, missing or unequally long counts.
@@ -55,7 +57,8 @@ def site_tests(
     distinct = replace(snps[rows], region=alone[: len(rows)])
     table = _test(distinct).take(kind).reset_index(drop=True)
     table["fdr_pval"] = benjamini_hochberg(table["pval"])
-    return table
+    table["log2_fold_change"] = _log2_fold_change(table, ref + alt)
+    return table.drop(columns="shared_rho")
 
 
 def region_tests(
@@ -68,6 +71,7 @@ def region_tests(
     ref_on_hap1: ArrayLike | None = None,
     pseudocount: float = 0,
     baseline: Baseline | None = None,
+    shared_noise: float | None = None,
 ) -> pd.DataFrame:
     """Test each region for one imbalance that its SNPs share. Arrays have one row a SNP.
 
@@ -81,18 +85,23 @@ def region_tests(
         pseudocount: Added to both alleles of each SNP that has a read.
         baseline: The DNA's fraction at each SNP. Its errors are taken to be independent: see
             `Baseline.shared_by` for SNPs that share DNA reads.
+        shared_noise: The share of rho, from 0 to 1, that a region's SNPs have in common. By
+            default it is estimated from these regions for a "robust" null, and is 0 for others.
 
     Returns:
         One row a region, with the columns of `site_tests`. `mu` is the fraction from the
         haplotype with the reference allele at the region's first SNP. Where the likelihood has
         two peaks, `mu` is the higher, and the interval spans all that is within the cut-off.
-        `hap1_fraction` is the first haplotype's fraction. It is NaN unless the first SNP and all
-        those with reads lie in one phase set.
+        `hap1_fraction` is the first haplotype's fraction, and `log2_fold_change` is the first over
+        the second. Both are NaN unless the first SNP and all those with reads lie in one phase
+        set. `abs_log2_fold_change` is the size alone. `shared_rho` is the noise taken as shared.
 
     Raises:
         ValueError: For bad counts, arrays of unequal length, or regions out of order.
     """
     ref, alt = checked_counts(ref_count, alt_count)
+    if shared_noise is not None and not 0 <= shared_noise <= 1:
+        raise ValueError(f"shared_noise must lie from 0 to 1, not {shared_noise!r}")
     codes = whole_numbers("region", region, len(ref))
     first = starts_run(codes)
     if not np.array_equal(codes, np.cumsum(first) - 1):
@@ -109,13 +118,27 @@ def region_tests(
     used = np.flatnonzero(first | (ref + alt > 0))
     used = used[np.lexsort((keys[used], codes[used]))]
 
-    table = _test(_snps(codes, keys, ref, alt, sign, null, pseudocount, baseline)[used])
+    snps = _snps(codes, keys, ref, alt, sign, null, pseudocount, baseline)[used]
+    if shared_noise is None:
+        shared_noise = shared_fraction(snps) if null.method == "robust" else 0
+    table = _test(snps, shared_noise)
     table["fdr_pval"] = benjamini_hochberg(table["pval"])
     known = phased[first]
     known[codes[used[~anchored[used]]]] = False
     mu = table["mu"].to_numpy()
     table["hap1_fraction"] = np.where(known, np.where(on_hap1[first], mu, 1 - mu), np.nan)
+    change = _log2_fold_change(table, np.bincount(codes, ref + alt))
+    table["log2_fold_change"] = np.where(known, np.where(on_hap1[first], change, -change), np.nan)
+    table["abs_log2_fold_change"] = np.abs(change)
+    table["shared_rho"] = table.pop("shared_rho")
     return table
+
+
+def _log2_fold_change(table: pd.DataFrame, reads: Floats | Ints) -> Floats:
+    """Give the log2 odds of `mu`. At 0 or 1, add half a read a side, but stay in the interval."""
+    change, low, high = logit(table[["mu", "mu_low", "mu_high"]].to_numpy().T) / np.log(2)
+    finite = np.clip(np.sign(change) * np.log2(2 * reads + 1), low, high)
+    return np.where(np.isinf(change), finite, change)
 
 
 def _checked_phase(
@@ -146,15 +169,16 @@ def _snps(
     padded_ref, padded_alt = with_pseudocount(ref, alt, pseudocount)
     offset, dna_rho = site_terms(baseline, len(ref))
     bias = logit(null.fraction) + offset
-    rho = combined_rho(null.rho_at(padded_ref + padded_alt), dna_rho)
-    return Snps(region, block, padded_ref, padded_alt, sign, bias, rho)
+    assay_rho = null.rho_at(padded_ref + padded_alt)
+    rho = combined_rho(assay_rho, dna_rho)
+    return Snps(region, block, padded_ref, padded_alt, sign, bias, rho, assay_rho)
 
 
-def _test(snps: Snps) -> pd.DataFrame:
+def _test(snps: Snps, share: float = 0) -> pd.DataFrame:
     """Test every region, a chunk of whole regions at a time."""
     starts = np.unique(np.searchsorted(snps.region, snps.region[::CHUNK_SNPS]))
     chunks = [
-        np.array(profile(Likelihood(snps[start:stop])))
+        np.array(profile(Likelihood(snps[start:stop], share)))
         for start, stop in pairwise([*starts, len(snps.region)])
     ]
     fit = Profile(*np.hstack([np.empty((len(Profile._fields), 0)), *chunks]))
@@ -170,5 +194,6 @@ def _test(snps: Snps) -> pd.DataFrame:
             "lrt": lrt,
             "pval": np.exp(log_pval),
             "log10_pval": log_pval / np.log(10),
+            "shared_rho": fit.shared_rho,
         }
     )

@@ -1,11 +1,11 @@
 """The likelihood of regions as a function of their effect, logit(mu), summed over phasings."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from hetskew.arrays import Bools, Floats, Ints, expand_ranges, starts_run
-from hetskew.models.betabinom import log_constant, log_kernel
+from hetskew.models.betabinom import MIN_RHO, concentration, log_constant, log_kernel
 from hetskew.models.counts import distinct_rows
 
 
@@ -23,25 +23,32 @@ class Snps:
     sign: Floats  # +1 where the effect favours the reference allele, else -1
     bias: Floats  # logit of the null reference fraction
     rho: Floats
+    assay_rho: Floats  # The part of rho that is not the DNA's uncertainty, and so may be shared.
 
     def __getitem__(self, rows: slice | Ints) -> "Snps":
         return Snps(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 
 class Likelihood:
-    """Log-likelihood curves of regions, numbered from 0. Values leave out `constant`."""
+    """Log-likelihood curves of regions, numbered from 0. Values leave out `constant`.
 
-    def __init__(self, snps: Snps) -> None:
-        self._snps = snps
+    `share` of the assay's rho is taken from the SNPs of each region that has several, and becomes
+    the region's `shared_rho`. The curves are then those of the effect plus that shared noise.
+    """
+
+    def __init__(self, snps: Snps, share: float = 0) -> None:
         new_region, new_block = starts_run(snps.region), starts_run(snps.region, snps.block)
+        region, depth = np.cumsum(new_region) - 1, snps.ref + snps.alt
+        shared = share * snps.assay_rho * (_sum_by(region, np.sign(depth)) > 1)[region]
+        self.shared_rho = _sum_by(region, shared * depth) / np.maximum(_sum_by(region, depth), 1)
+        snps = replace(snps, rho=np.maximum((snps.rho - shared) / (1 - shared), MIN_RHO))
+        self._snps = snps
         self._block_of_snp = np.cumsum(new_block) - 1
         self._block_edges = np.append(np.flatnonzero(new_block), len(new_block))
         self._fixed = new_region[new_block]
         self._region_of_block = np.cumsum(self._fixed) - 1
         self._region_edges = np.append(np.flatnonzero(self._fixed), len(self._fixed))
-        self.constant = _sum_by(
-            np.cumsum(new_region) - 1, log_constant(snps.ref, snps.alt, snps.rho)
-        )
+        self.constant = _sum_by(region, log_constant(snps.ref, snps.alt, snps.rho))
 
     def at(self, regions: Ints, effects: Floats) -> Floats:
         """Evaluate each listed region at its own effect. A region may be listed twice."""
@@ -73,6 +80,11 @@ class Likelihood:
         snps = self._snps
         log_odds = snps.bias[rows] + snps.sign[rows] * effects
         return log_kernel(snps.ref[rows], snps.alt[rows], log_odds, snps.rho[rows])
+
+
+def shared_cost(effect: Floats, rho: Floats) -> Floats:
+    """Give the fall in log-density when beta noise moves a balanced region to this effect."""
+    return concentration(rho) * np.log(np.cosh(effect / 2))
 
 
 def _over_phasings(region: Ints, mixed: Bools, given: Floats, flipped: Floats) -> Floats:

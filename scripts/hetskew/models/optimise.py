@@ -4,12 +4,14 @@ A grid brackets every peak and both ends of the interval. Each bracket then narr
 and drops out when it has converged. No curve's answer depends on the others.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit
 
 from hetskew.arrays import Floats, Ints
-from hetskew.models.likelihood import Likelihood
+from hetskew.models.likelihood import Likelihood, shared_cost
 
 # Geometric near 0, where a deep region's two peaks can lie close together.
 _NEAR = [0.002, 0.005, 0.012, 0.025, 0.05, 0.1, 0.17, 0.27, 0.4, 0.55, 0.72, 0.9]
@@ -23,6 +25,8 @@ _Z_TOLERANCE = 1e-3  # The answer is one secant step past this, so far closer.
 _GOLDEN_STEP = 0.381966
 _MAX_STEPS = 100
 
+Curves = Callable[[Ints, Floats], Floats]  # Each listed curve's height at its own effect.
+
 
 class Profile(NamedTuple):
     """One value a curve. Effects are logit(mu), and infinite at a boundary."""
@@ -32,13 +36,14 @@ class Profile(NamedTuple):
     effect: Floats
     low: Floats
     high: Floats
+    shared_rho: Floats
 
 
 def profile(likelihood: Likelihood) -> Profile:
     """Take each curve's highest peak, and the hull of all that lies within the cut-off of it."""
     values = likelihood.on_grid(_GRID)
     null = values[len(_HALF)]
-    curves, places, heights = _peaks(likelihood, values)
+    curves, places, heights = _peaks(likelihood.at, values)
 
     top = np.full(len(null), -np.inf)
     np.maximum.at(top, curves, heights)
@@ -47,6 +52,7 @@ def profile(likelihood: Likelihood) -> Profile:
     np.maximum.at(effect, curves[highest], places[highest])
     flat = top - null < 1e-10
     effect[flat], top[flat] = 0, null[flat]
+    null = np.minimum(_balanced(likelihood, values), top)
 
     low, high = (
         _interval_end(likelihood, values, top, curves, places, heights, side) for side in (-1, 1)
@@ -54,10 +60,24 @@ def profile(likelihood: Likelihood) -> Profile:
     effect, low, high = (
         np.where(np.abs(x) >= _GRID[-1], np.copysign(np.inf, x), x) for x in (effect, low, high)
     )
-    return Profile(null + likelihood.constant, top + likelihood.constant, effect, low, high)
+    constant = likelihood.constant
+    return Profile(null + constant, top + constant, effect, low, high, likelihood.shared_rho)
 
 
-def _peaks(likelihood: Likelihood, values: Floats) -> tuple[Ints, Floats, Floats]:
+def _balanced(likelihood: Likelihood, values: Floats) -> Floats:
+    """Give each curve's height at balance, where shared noise may explain an effect at a cost."""
+    null = values[len(_HALF)].copy()
+    noisy = np.flatnonzero(likelihood.shared_rho)
+    rho = likelihood.shared_rho[noisy]
+    curves, _, heights = _peaks(
+        lambda rows, x: likelihood.at(noisy[rows], x) - shared_cost(x, rho[rows]),
+        values[:, noisy] - shared_cost(_GRID[:, None], rho),
+    )
+    np.maximum.at(null, noisy[curves], heights)
+    return null
+
+
+def _peaks(at: Curves, values: Floats) -> tuple[Ints, Floats, Floats]:
     """List the curve, place and height of every local maximum."""
     rising = values[1:] > values[:-1]
     is_peak = np.ones(values.shape, dtype=bool)
@@ -68,12 +88,12 @@ def _peaks(likelihood: Likelihood, values: Floats) -> tuple[Ints, Floats, Floats
     inner = (points > 0) & (points < len(_GRID) - 1)
     around = points[inner] + np.array([[0], [-1], [1]])
     places[inner], heights[inner] = _climb(
-        likelihood, curves[inner], _GRID[around], values[around, curves[inner]]
+        at, curves[inner], _GRID[around], values[around, curves[inner]]
     )
     return curves, places, heights
 
 
-def _climb(likelihood: Likelihood, curves: Ints, x: Floats, f: Floats) -> tuple[Floats, Floats]:
+def _climb(at: Curves, curves: Ints, x: Floats, f: Floats) -> tuple[Floats, Floats]:
     """Climb by parabolas through the best three points, or golden sections where those fail.
 
     The rows of `x` and `f` start as the middle, left and right of each bracket.
@@ -106,7 +126,7 @@ def _climb(likelihood: Likelihood, curves: Ints, x: Floats, f: Floats) -> tuple[
             array[~done] for array in (step, left, right, last, before_last)
         )
         trial = x[0] + step
-        height = likelihood.at(curves[active], trial)
+        height = at(curves[active], trial)
         better = height > f[0]
         loser = np.where(better, x[0], trial)
         on_left = better == (step > 0)
@@ -161,7 +181,19 @@ def _interval_end(
         a = np.where(crossed, b, a)
         miss_a = np.where(crossed, miss_b, miss_a * np.where(damping > 0, damping, 0.5))
         b, miss_b = trial, miss
+
+    # Shared noise adds its variance to that of each peak, on the scale where it is constant.
+    noisy = tall & (likelihood.shared_rho[curves] > 0)
+    curves, peak = curves[noisy], _angle(places[noisy])
+    rho = likelihood.shared_rho[curves]
+    added = 2 * (heights[noisy] - cutoff[curves]) * rho / (1 - rho)
+    reach = peak + np.sqrt((_angle(ends[curves]) - peak) ** 2 + added)
+    np.maximum.at(ends, curves, logit(np.sin(np.minimum(reach, np.pi) / 2) ** 2))
     return side * ends
+
+
+def _angle(effect: Floats) -> Floats:
+    return 2 * np.arcsin(np.sqrt(expit(effect)))
 
 
 def _miss(top: Floats, height: Floats) -> Floats:

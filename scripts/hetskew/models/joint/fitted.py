@@ -6,6 +6,7 @@ import numpy as np
 
 from hetskew.arrays import Bools, Ints
 from hetskew.models.baseline import Baseline
+from hetskew.models.joint.common_noise import common_deviation
 from hetskew.models.joint.inputs import checked_matrices, dataset_columns
 from hetskew.models.joint.likelihoods import Likelihoods
 from hetskew.models.joint.pilot import learn_shapes
@@ -16,6 +17,8 @@ _MAX_SITES = 100_000
 _MAX_CELLS = 600_000
 _MAX_PATTERNS = 50_000
 _ENOUGH_SITES = 4000
+# Datasets would add up the noise that they share into a call, so a skew is measured from beyond it.
+_COMMON_DEVIATIONS = 2.5
 
 
 def fitted_likelihoods(
@@ -60,12 +63,13 @@ def fitted_likelihoods(
     rows = rng.permutation(covered)[:_MAX_SITES]
     while _too_large(sample := list(patterns(ref_count[rows], alt_count[rows], rows)), len(rows)):
         rows = rows[: len(rows) // 2]
-    shapes = learn_shapes(sample, len(rows), rng)
+    shapes, background = learn_shapes(sample, len(rows), rng)
+    margin = _COMMON_DEVIATIONS * common_deviation(sample, shapes.nulls, background)
 
     sites = len(ref_count)
     whole = patterns(ref_count, alt_count, np.arange(sites))
     cells = (
-        data.cells(bias, logit_rho, weights)[0]
+        data.cells(bias, logit_rho, weights, margin)[0]
         for data, (bias, logit_rho), weights in zip(whole, *shapes, strict=True)
     )
     # For each dataset: the bias, rho, and weights that sum to one.

@@ -55,13 +55,17 @@ class _Pilot(NamedTuple):
     shapes: Shapes
     model: Weights
     loglik: float
+    background: Floats
 
 
-def learn_shapes(datasets: Sequence[Patterns], sites: int, rng: np.random.Generator) -> Shapes:
+def learn_shapes(
+    datasets: Sequence[Patterns], sites: int, rng: np.random.Generator
+) -> tuple[Shapes, Floats]:
     """Start from nulls that take every site for noise, and narrow them as the classes emerge.
 
     The skew stays the paper's uniform one unless learned sizes fit clearly better. On shallow
-    data they would otherwise follow the noise in the classes.
+    data they would otherwise follow the noise in the classes. Also gives each site's posterior of
+    being background.
     """
     nulls = np.tile(_CENTRE, (len(datasets), 1))
     every_cell = [np.bincount(data.pattern).astype(float) for data in datasets]
@@ -71,7 +75,7 @@ def learn_shapes(datasets: Sequence[Patterns], sites: int, rng: np.random.Genera
     likelihoods, _ = _likelihoods(datasets, sites, shapes)
     classes = min(len(datasets) + 1, _MAX_CLASSES)
     start = informed_start(likelihoods, Mixture(likelihoods), classes, rng)
-    shapes, model, _ = _refine(datasets, sites, shapes, start, learn_sizes=False)
+    shapes, model, _, _ = _refine(datasets, sites, shapes, start, learn_sizes=False)
 
     # Both go on from one point for as many rounds, so that neither wins by converging further.
     uniform = _refine(datasets, sites, shapes, model, learn_sizes=False)
@@ -80,10 +84,10 @@ def learn_shapes(datasets: Sequence[Patterns], sites: int, rng: np.random.Genera
     # BIC's price for the pooled weights, and what each dataset's own could gain by chance.
     price = (KINDS - 1) / 2 * (np.log(max(sites, 1)) + len(datasets))
     if learned.loglik - uniform.loglik <= price:
-        return uniform.shapes
+        return uniform.shapes, uniform.background
     for _ in range(_FURTHER_PASSES):
         learned = _refine(datasets, sites, learned.shapes, learned.model, learn_sizes=True)
-    return learned.shapes
+    return learned.shapes, learned.background
 
 
 def _likelihoods(
@@ -124,7 +128,7 @@ def _refine(
         shapes = Shapes(_next_nulls(datasets, scored, np.split(balanced, bounds)), weights)
     # The likelihoods are relative to the null's, which must count when two nulls are compared.
     of_null = sum(data.null_loglik(*null) for data, null in zip(datasets, scored, strict=True))
-    return _Pilot(shapes, model, float(logliks.sum()) + mixture.log_scale + of_null)
+    return _Pilot(shapes, model, float(logliks.sum()) + mixture.log_scale + of_null, membership[0])
 
 
 def _kind_matrix(likelihoods: Likelihoods, mixture: Mixture, ratios: Floats) -> sparse.csr_array:

@@ -28,6 +28,8 @@ _GREATEST_EFFECT = 6.0
 # would fall between two sizes and fit neither.
 _SIZE_SPREAD = 0.1
 _MAX_LOG_ODDS = 14.0
+# Noise under this share of the DNA's own cannot be measured against it, so rho is held above that.
+_HIDDEN_BY_DNA = 0.05
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Patterns:
         ref, alt = ref[unit], alt[unit]
         if dna is None:
             rows, pattern = distinct_rows(ref, alt)
-            ends = np.zeros((2, 1))
+            ends: Floats = np.zeros((2, 1))
         else:
             dna = dna[unit]
             ref, alt = ref * dna.known, alt * dna.known
@@ -81,23 +83,29 @@ class Patterns:
         by_bias, by_rho = score(self.ref, self.alt, bias + self.offset, rho)
         return np.array([by_bias, by_rho * own / rho])
 
-    def cells(self, bias: float, logit_rho: float, weights: Floats) -> tuple[Cells, Floats]:
+    def cells(
+        self, bias: float, logit_rho: float, weights: Floats, margin: float = 0
+    ) -> tuple[Cells, Floats]:
         """Give the likelihoods relative to F0, and each kind's over F1 and over F2.
 
         `weights` is the chance of each kind of skew. The second array is (2, kinds, patterns).
+        Each skew is weighed against a null that is moved its way by `margin`, in log odds.
         """
-        rho = expit(logit_rho)
+        dna_rho = self.dna_rho[self.ref + self.alt > 0]
+        rho = max(expit(logit_rho), _HIDDEN_BY_DNA * dna_rho.sum() / max(len(dna_rho), 1))
         effect = _effects(rho)[:, None]
-        spread = (_SIZE_SPREAD * effect) ** 2 * expit(effect) * expit(-effect)
-        # Row 0 is the null.
-        shifts = np.vstack([[0.0], effect])
-        rhos = combined_rho(rho, np.vstack([[0.0], spread]))
+        shifts = np.vstack([[0.0], effect])  # Row 0 is the null.
         uniform = _uniform_chances(effect[:, 0])[:, None]
         log_f = np.zeros((len(self.ref), 3))
         ratios = np.empty((2, KINDS, len(self.ref)))
         for side, sign in enumerate((1, -1)):
-            centre = np.clip(bias + self.ends[side], -_MAX_LOG_ODDS, _MAX_LOG_ODDS)
-            log_p = log_pmf(self.ref, self.alt, centre + sign * shifts, rhos)
+            centre = np.clip(bias + self.ends[side] + sign * margin, -_MAX_LOG_ODDS, _MAX_LOG_ODDS)
+            log_odds = centre + sign * shifts
+            spread = (_SIZE_SPREAD * shifts) ** 2 * expit(log_odds) * expit(-log_odds)
+            log_p = log_pmf(self.ref, self.alt, log_odds, combined_rho(rho, spread))
+            # A skew's wider tail must not win on counts that lean the other way.
+            against = sign * (self.ref - (self.ref + self.alt) * expit(centre)) < 0
+            np.minimum(log_p[1:], log_p[0], out=log_p[1:], where=against)
             largest = log_p[1:].max(axis=0)
             by_size = np.exp(log_p[1:] - largest)
             by_kind = np.vstack([(uniform * by_size).sum(axis=0), by_size[len(_SMALL_SIZES) :]])
@@ -107,7 +115,7 @@ class Patterns:
         return Cells(self.unit, self.pattern, log_f), ratios
 
 
-def _effects(rho: Floats) -> Floats:
+def _effects(rho: float) -> Floats:
     deviation = 2 * np.sqrt(rho / (1 - rho))  # Of the null's log odds, near one half.
     least = max(_LEAST_FREE_EFFECT, _LEAST_DEVIATIONS * deviation)
     return np.minimum(least * np.array(_SMALL_SIZES + _FREE_SIZES), _GREATEST_EFFECT)

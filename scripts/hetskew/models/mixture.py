@@ -6,21 +6,25 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from hetskew.arrays import Floats
+from hetskew.arrays import Bools, Floats
 from hetskew.models.baseline import combined_rho
 from hetskew.models.betabinom import bounded_rho, log_pmf, score
 
 # Effects on the logit scale. Each stands for a band of sizes, so those between are fitted too.
-SIZES = np.array([0.5, 0.8, 1.2, 1.7, 2.5, 4.0])
-BANDS = np.gradient(SIZES)
-_BAND_RHO = (0.4 * BANDS) ** 2 * expit(SIZES) * expit(-SIZES)
-# One row a state: balanced, then each size toward the reference allele, then away from it.
-_EFFECT = np.r_[0, SIZES, -SIZES][:, None]
-_EFFECT_RHO = np.r_[0, _BAND_RHO, _BAND_RHO][:, None]
-STATES = len(_EFFECT)
+SIZES = np.array([0.5, 0.7, 0.9, 1.15, 1.5, 2.0, 2.8, 4.2])
+_BAND_RHO = (0.25 * np.gradient(SIZES)) ** 2 * expit(SIZES) * expit(-SIZES)
+# A noisy site is balanced, but has one of these times the odds of rho.
+NOISY = np.array([3.0, 4.5, 6.5, 9.0])
+# The states: balanced, each size toward the reference allele, each away from it, and noisy.
+EFFECTS = np.r_[0, SIZES, -SIZES, 0 * NOISY]
+_EFFECT_RHO = np.r_[0, _BAND_RHO, _BAND_RHO, 0 * NOISY][:, None]
+_NOISE_SHIFT = np.log(np.r_[1, np.ones(2 * len(SIZES)), NOISY])[:, None]
 
 # The priors. That of the weights is in sites, and the others are on the logit scale.
-_PRIOR_SITES = np.r_[10, np.full(STATES - 1, 0.05)]
+_PRIOR_OTHER = 0.05
+_PRIOR_BALANCED = 10
+# More balanced sites for each real one, so that what the data cannot settle counts as noise.
+_PRIOR_SHARE = 0.003
 _BIAS_SD = 1.0
 _SHIFT_SD = 2.0
 
@@ -40,11 +44,11 @@ class Sites(NamedTuple):
 
 
 class Fit(NamedTuple):
-    """`noise` is logit(m), logit(rho), then any shifts of logit(rho). `value` includes priors."""
+    """`noise` is logit(m), logit(rho), then any shifts of logit(rho)."""
 
     noise: Floats
     weights: Floats
-    value: float
+    log_likelihood: float
     covariance: Floats  # Of `noise`, allowing for the unknown weights.
 
 
@@ -54,15 +58,18 @@ class Mixture:
 
     Attributes:
         design: logit(rho) is noise[1:] times this, which has one column a site.
-        blend: Each component's shares of the states, one row a component.
+        allowed: Which of the states may have weight. The balanced one must.
     """
 
     sites: Sites
     design: Floats
-    blend: Floats
+    allowed: Bools
 
-    def fit(self, noise: Floats, weights: Floats) -> Fit:
+    def fit(self, noise: Floats, weights: Floats | None = None) -> Fit:
         """Climb from here to the posterior mode by Fisher scoring."""
+        if weights is None:
+            others = self.allowed.sum() - 1
+            weights = np.r_[0.85, np.full(others, 0.15 / others)]
         value, states = self._evaluate(noise, weights)
         for _ in range(_MAX_STEPS):
             gradient, information = self._derivatives(noise, weights, states)
@@ -79,13 +86,20 @@ class Mixture:
             else:
                 break
             (noise, weights), value, states = moved, new_value, new_states
-        return Fit(noise, weights, value, np.linalg.inv(information)[: len(noise), : len(noise)])
+        covariance = np.linalg.inv(information)[: len(noise), : len(noise)]
+        return Fit(noise, weights, value - self._log_prior(noise, weights), covariance)
+
+    @property
+    def _prior(self) -> Floats:
+        balanced = _PRIOR_BALANCED + _PRIOR_SHARE * self.sites.repeats.sum()
+        return np.r_[balanced, np.full(self.allowed.sum() - 1, _PRIOR_OTHER)]
 
     def _parameters(self, noise: Floats) -> tuple[Floats, Floats, Floats]:
-        """Give each site's own rho, and its log odds and whole rho in each state."""
-        own = bounded_rho(np.einsum("p,pi->i", noise[1:], self.design))
-        rho = combined_rho(combined_rho(own, self.sites.dna_rho), _EFFECT_RHO)
-        return own, noise[0] + self.sites.offset + _EFFECT, rho
+        """Give each site's own rho, log odds and whole rho, in each state."""
+        level = np.einsum("p,pi->i", noise[1:], self.design)
+        own = bounded_rho(level + _NOISE_SHIFT[self.allowed])
+        rho = combined_rho(combined_rho(own, self.sites.dna_rho), _EFFECT_RHO[self.allowed])
+        return own, noise[0] + self.sites.offset + EFFECTS[self.allowed, None], rho
 
     def _evaluate(self, noise: Floats, weights: Floats) -> tuple[float, Floats]:
         """Give the log posterior, and each state's likelihood over the mixture's."""
@@ -93,37 +107,36 @@ class Mixture:
         log_states = log_pmf(self.sites.ref, self.sites.alt, log_odds, rho)
         peak = log_states.max(axis=0)
         states = np.exp(log_states - peak)
-        mixed = np.einsum("s,si->i", self._state_weights(weights), states)
+        mixed = np.einsum("s,si->i", weights, states)
         value = (self.sites.repeats * (peak + np.log(mixed))).sum()
-        value += (_PRIOR_SITES * np.log(weights)).sum() + _noise_prior(noise)[0]
-        return float(value), states / mixed
+        return float(value) + self._log_prior(noise, weights), states / mixed
+
+    def _log_prior(self, noise: Floats, weights: Floats) -> float:
+        return float((self._prior * np.log(weights)).sum() + _noise_prior(noise)[0])
 
     def _derivatives(self, noise: Floats, weights: Floats, states: Floats) -> tuple[Floats, Floats]:
         """Give the gradient and information, by `noise` and by relative changes of the weights."""
         own, log_odds, rho = self._parameters(noise)
         by_odds, by_rho = score(self.sites.ref, self.sites.alt, log_odds, rho)
-        posterior = self._state_weights(weights)[:, None] * states
+        posterior = weights[:, None] * states
         scores = np.vstack(
             [
                 (posterior * by_odds).sum(axis=0),
-                (posterior * by_rho / rho).sum(axis=0) * own * self.design,
-                np.einsum("cs,si->ci", weights[:, None] * self.blend, states),
+                (posterior * by_rho * own / rho).sum(axis=0) * self.design,
+                posterior,
             ]
         )
         weighted = scores * self.sites.repeats
         # The number of sites is the Lagrange multiplier that holds the weights' sum at 1.
-        expected = weights * (self.sites.repeats.sum() + _PRIOR_SITES.sum())
+        expected = weights * (self.sites.repeats.sum() + self._prior.sum())
         gradient = weighted.sum(axis=1)
-        # A component with more weight than sites is heading for 0: more curvature damps it.
-        barrier = np.maximum(_PRIOR_SITES, expected - gradient[len(noise) :])
+        # A state with more weight than sites is heading for 0: more curvature damps it.
+        barrier = np.maximum(self._prior, expected - gradient[len(noise) :])
         _, slope, curvature = _noise_prior(noise)
         return (
-            gradient + np.r_[slope, _PRIOR_SITES - expected],
+            gradient + np.r_[slope, self._prior - expected],
             np.einsum("pi,qi->pq", weighted, scores) + np.diag(np.r_[curvature, barrier]),
         )
-
-    def _state_weights(self, weights: Floats) -> Floats:
-        return np.einsum("c,cs->s", weights, self.blend)
 
 
 def _noise_prior(noise: Floats) -> tuple[float, Floats, Floats]:

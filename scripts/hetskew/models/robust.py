@@ -10,14 +10,15 @@ from scipy.special import expit, logit
 from hetskew.arrays import Floats
 from hetskew.models.betabinom import bounded_rho
 from hetskew.models.counts import distinct_rows
-from hetskew.models.mixture import BANDS, SIZES, STATES, Fit, Mixture, Sites
+from hetskew.models.mixture import EFFECTS, NOISY, Fit, Mixture, Sites
 
-# An effect under this many standard deviations of the noise could be the noise's own tail.
-_CLEAR_EFFECT = 3.5
 # Standard errors that are added to rho.
-_MARGIN = 0.75
-# A trend is kept if it adds this much to the log posterior, which is p = 0.002 on 2 df.
+_MARGIN = 0.5
+# A trend is kept if it adds this much to the log-likelihood, which is p = 0.002 on 2 df.
 _TREND_GAIN = 6.0
+# Effects must beat heavy-tailed noise by this much log-likelihood. Huge ones are always allowed.
+_EFFECT_GAIN = 4.0
+_HUGE_EFFECT = 2.5
 # The trend stops where this many sites are left beyond it.
 _END_SITES = 30
 
@@ -46,17 +47,16 @@ def fit_robust(sites: Sites, fixed: float | None) -> RobustFit:
 
     share = (sites.ref + 0.5) / (depth + 1)
     bias = _quantiles(logit(share) - sites.offset, sites.repeats * depth.clip(max=30), 0.5)[0]
-    weights = np.r_[0.85, np.full(STATES - 1, 0.15 / (STATES - 1))]
-    pilot = Mixture(sites, flat, np.eye(STATES)).fit(np.array([bias, logit(0.02)]), weights)
-    blend = _blend(expit(pilot.noise[1]))
-    fit = Mixture(sites, flat, blend).fit(pilot.noise, 0.9 * pilot.weights + 0.1 * weights)
-    knots = np.ones((3, 1))
+    states = np.arange(len(EFFECTS)) < len(EFFECTS) - len(NOISY)
+    fit = Mixture(sites, flat, states).fit(np.array([bias, logit(0.01)]))
+    design, knots = flat, np.ones((3, 1))
     if ends[0] < ends[1]:
         shaped = np.array([[1, 1, 0], [1, 0, 0], [1, 0, 1]], dtype=float)
-        design = np.array([along_depth(depth, ends, column) for column in shaped.T])
-        trend = Mixture(sites, design, blend).fit(np.r_[fit.noise, 0, 0], fit.weights)
-        if trend.value - fit.value > _TREND_GAIN:
-            fit, knots = trend, shaped
+        by_depth = np.array([along_depth(depth, ends, column) for column in shaped.T])
+        trend = Mixture(sites, by_depth, states).fit(np.r_[fit.noise, 0, 0], fit.weights)
+        if trend.log_likelihood - fit.log_likelihood > _TREND_GAIN:
+            fit, design, knots = trend, by_depth, shaped
+    fit = _unless_only_noise(fit, sites, design)
     fraction = fixed or float(expit(fit.noise[0]))
     return RobustFit(fraction, _widened(fit, knots, fraction), ends)
 
@@ -82,21 +82,16 @@ def _condensed(sites: Sites) -> Sites:
     return Sites(*(column[rows] for column in sites))._replace(repeats=repeats)
 
 
-def _blend(rho: float) -> Floats:
-    """Let effects that the noise could imitate be no denser than the smallest that it could not.
-
-    Each such size shares its component with all those up to the first clear one. The tail of the
-    noise thins out with size, so it fits these components badly and stays in rho.
-    """
-    noise_sd = 2 * np.sqrt(rho / (1 - rho))
-    first_clear = min(int(np.searchsorted(SIZES, _CLEAR_EFFECT * noise_sd)), len(SIZES) - 1)
-    side = np.eye(len(SIZES))
-    for size in range(first_clear):
-        spanned = slice(size, first_clear + 1)
-        side[size, spanned] = BANDS[spanned] / BANDS[spanned].sum()
-    blend = np.eye(STATES)
-    blend[1:, 1:] = np.kron(np.eye(2), side)
-    return blend
+def _unless_only_noise(fit: Fit, sites: Sites, design: Floats) -> Fit:
+    """Where some noisier sites explain the counts as well as effects do, take their mean rho."""
+    states = (EFFECTS == 0) | (np.abs(EFFECTS) > _HUGE_EFFECT)
+    rival = Mixture(sites, design, states).fit(fit.noise)
+    shares = np.r_[rival.weights[0], rival.weights[-len(NOISY) :]]
+    noise = rival.noise.copy()
+    noise[1] = logit(np.average(expit(noise[1] + np.log([1, *NOISY])), weights=shares))
+    if fit.log_likelihood - rival.log_likelihood < _EFFECT_GAIN and noise[1] > fit.noise[1]:
+        return fit._replace(noise=noise)
+    return fit
 
 
 def _widened(fit: Fit, knots: Floats, fraction: float) -> Floats:

@@ -11,11 +11,12 @@ from hetskew.models.baseline import combined_rho
 from hetskew.models.betabinom import bounded_rho, log_pmf, score
 
 # Effects on the logit scale. Each stands for a band of sizes, so those between are fitted too.
-SIZES = np.array([0.5, 0.7, 0.9, 1.15, 1.5, 2.0, 2.8, 4.2])
+SIZES = np.array([0.5, 0.65, 0.8, 1.0, 1.2, 1.4, 1.65, 2.0, 2.7, 4.2])
 _BAND_RHO = (0.25 * np.gradient(SIZES)) ** 2 * expit(SIZES) * expit(-SIZES)
+_BAND_RHO[-1] = 0.2  # So wide that a very deep site with one allele says nothing about rho.
 # A noisy site is balanced, but has one of these times the odds of rho.
 NOISY = np.array([3.0, 4.5, 6.5, 9.0])
-# The states: balanced, each size toward the reference allele, each away from it, and noisy.
+# The states: balanced, each size toward the reference allele, each away from it, the noisy.
 EFFECTS = np.r_[0, SIZES, -SIZES, 0 * NOISY]
 _EFFECT_RHO = np.r_[0, _BAND_RHO, _BAND_RHO, 0 * NOISY][:, None]
 _NOISE_SHIFT = np.log(np.r_[1, np.ones(2 * len(SIZES)), NOISY])[:, None]
@@ -28,8 +29,9 @@ _PRIOR_SHARE = 0.003
 _BIAS_SD = 1.0
 _SHIFT_SD = 2.0
 
-_MAX_STEPS = 100
-_MAX_HALVINGS = 12
+_MAX_STEPS = 40
+_MAX_HALVINGS = 8
+_MAX_BIAS_STEP = 0.1  # Short, so that the balanced state cannot jump onto a peak of effects.
 _SMALL_GAIN = 0.01
 
 
@@ -70,23 +72,23 @@ class Mixture:
         if weights is None:
             others = self.allowed.sum() - 1
             weights = np.r_[0.85, np.full(others, 0.15 / others)]
-        value, states = self._evaluate(noise, weights)
+        value, weights, posterior = self._evaluate(noise, weights)
         for _ in range(_MAX_STEPS):
-            gradient, information = self._derivatives(noise, weights, states)
-            step = np.linalg.solve(information, gradient)
+            gradient, covariance = self._derivatives(noise, posterior)
+            step = np.einsum("pq,q->p", covariance, gradient)
             if (gradient * step).sum() < _SMALL_GAIN:
                 break
-            step /= max(1, np.abs(step[: len(noise)]).max())
+            step /= max(1, abs(step[0]) / _MAX_BIAS_STEP, np.abs(step).max())
             for _ in range(_MAX_HALVINGS):
-                moved = _moved(noise, weights, step)
-                new_value, new_states = self._evaluate(*moved)
-                if new_value > value:
+                moved = noise + step
+                moved[1] = logit(bounded_rho(moved[1]))
+                trial = self._evaluate(moved, weights)
+                if trial[0] > value:
                     break
                 step /= 2
             else:
                 break
-            (noise, weights), value, states = moved, new_value, new_states
-        covariance = np.linalg.inv(information)[: len(noise), : len(noise)]
+            noise, (value, weights, posterior) = moved, trial
         return Fit(noise, weights, value - self._log_prior(noise, weights), covariance)
 
     @property
@@ -101,24 +103,25 @@ class Mixture:
         rho = combined_rho(combined_rho(own, self.sites.dna_rho), _EFFECT_RHO[self.allowed])
         return own, noise[0] + self.sites.offset + EFFECTS[self.allowed, None], rho
 
-    def _evaluate(self, noise: Floats, weights: Floats) -> tuple[float, Floats]:
-        """Give the log posterior, and each state's likelihood over the mixture's."""
+    def _evaluate(self, noise: Floats, weights: Floats) -> tuple[float, Floats, Floats]:
+        """Give the log posterior at the best weights, those weights, and each site's posterior."""
         _, log_odds, rho = self._parameters(noise)
         log_states = log_pmf(self.sites.ref, self.sites.alt, log_odds, rho)
         peak = log_states.max(axis=0)
         states = np.exp(log_states - peak)
-        mixed = np.einsum("s,si->i", weights, states)
-        value = (self.sites.repeats * (peak + np.log(mixed))).sum()
-        return float(value) + self._log_prior(noise, weights), states / mixed
+        weights = _best_weights(states, self.sites.repeats, self._prior, weights)
+        joint = weights[:, None] * states
+        mixed = joint.sum(axis=0)
+        value = float((self.sites.repeats * (peak + np.log(mixed))).sum())
+        return value + self._log_prior(noise, weights), weights, joint / mixed
 
     def _log_prior(self, noise: Floats, weights: Floats) -> float:
         return float((self._prior * np.log(weights)).sum() + _noise_prior(noise)[0])
 
-    def _derivatives(self, noise: Floats, weights: Floats, states: Floats) -> tuple[Floats, Floats]:
-        """Give the gradient and information, by `noise` and by relative changes of the weights."""
+    def _derivatives(self, noise: Floats, posterior: Floats) -> tuple[Floats, Floats]:
+        """Give the gradient by `noise`, and its covariance with the weights unknown."""
         own, log_odds, rho = self._parameters(noise)
         by_odds, by_rho = score(self.sites.ref, self.sites.alt, log_odds, rho)
-        posterior = weights[:, None] * states
         scores = np.vstack(
             [
                 (posterior * by_odds).sum(axis=0),
@@ -127,16 +130,18 @@ class Mixture:
             ]
         )
         weighted = scores * self.sites.repeats
-        # The number of sites is the Lagrange multiplier that holds the weights' sum at 1.
-        expected = weights * (self.sites.repeats.sum() + self._prior.sum())
-        gradient = weighted.sum(axis=1)
-        # A state with more weight than sites is heading for 0: more curvature damps it.
-        barrier = np.maximum(self._prior, expected - gradient[len(noise) :])
         _, slope, curvature = _noise_prior(noise)
-        return (
-            gradient + np.r_[slope, self._prior - expected],
-            np.einsum("pi,qi->pq", weighted, scores) + np.diag(np.r_[curvature, barrier]),
-        )
+        information = np.einsum("pi,qi->pq", weighted, scores)
+        information += np.diag(np.r_[curvature, self._prior])
+        # Counts with less spread than the binomial's have scores near 0, yet do fix the fraction.
+        depth, mean = self.sites.ref + self.sites.alt, expit(log_odds[0])
+        expected = depth * mean * (1 - mean) / (1 + (depth - 1) * rho[0])
+        floor = (self.sites.repeats * posterior[0] * expected).sum() / 2
+        information[0, 0] = max(information[0, 0], floor)
+        own_rows = slice(len(noise))
+        return weighted[own_rows].sum(axis=1) + slope, np.linalg.inv(information)[
+            own_rows, own_rows
+        ]
 
 
 def _noise_prior(noise: Floats) -> tuple[float, Floats, Floats]:
@@ -151,8 +156,20 @@ def _noise_prior(noise: Floats) -> tuple[float, Floats, Floats]:
     return value, level * (1 - 2 * rho) - precision * noise, precision + level
 
 
-def _moved(noise: Floats, weights: Floats, step: Floats) -> tuple[Floats, Floats]:
-    noise, change = noise + step[: len(noise)], step[len(noise) :]
-    noise[1] = logit(bounded_rho(noise[1]))
-    weights = weights * np.maximum(1 + change, 0.1)
-    return noise, weights / weights.sum()
+def _best_weights(states: Floats, repeats: Floats, prior: Floats, weights: Floats) -> Floats:
+    """Solve the concave problem in the weights, by Newton's method on their relative changes."""
+    total = repeats.sum() + prior.sum()  # The Lagrange multiplier that holds their sum at 1.
+    for _ in range(_MAX_STEPS):
+        # A step of EM first, which brings back a weight that is far too small.
+        mixed = np.einsum("s,si->i", weights, states)
+        weights = (weights * np.einsum("si,i->s", states, repeats / mixed) + prior) / total
+        posterior = weights[:, None] * states / np.einsum("s,si->i", weights, states)
+        weighted = posterior * repeats
+        gradient = weighted.sum(axis=1) + prior - total * weights
+        # A weight that is heading for 0 gets more curvature, which keeps its step short.
+        barrier = np.diag(np.maximum(prior, prior - gradient))
+        step = np.linalg.solve(np.einsum("si,ti->st", weighted, posterior) + barrier, gradient)
+        if (gradient * step).sum() < _SMALL_GAIN:
+            break
+        weights = weights * (1 + step / max(1, -step.min() / 0.9))
+    return weights / weights.sum()

@@ -14,13 +14,15 @@ from hetskew.models.mixture import EFFECTS, NOISY, Fit, Mixture, Sites
 
 # Standard errors that are added to rho.
 _MARGIN = 0.5
-# A trend is kept if it adds this much to the log-likelihood, which is p = 0.002 on 2 df.
-_TREND_GAIN = 6.0
+# A trend is kept if it adds this much to the log-likelihood, which is p = 0.0003 on 2 df.
+_TREND_GAIN = 8.0
 # Effects must beat heavy-tailed noise by this much log-likelihood. Huge ones are always allowed.
 _EFFECT_GAIN = 4.0
 _HUGE_EFFECT = 2.5
 # The trend stops where this many sites are left beyond it.
 _END_SITES = 30
+# Up to this many distinct sites are fitted as they are.
+_FEW_SITES = 6000
 
 
 class RobustFit(NamedTuple):
@@ -41,7 +43,8 @@ def fit_robust(sites: Sites, fixed: float | None) -> RobustFit:
     """Fit raw counts. `fixed` is the fraction that the tests must use, if there is one."""
     depth = sites.ref + sites.alt
     ends = _quantiles(depth, sites.repeats, min(_END_SITES / sites.repeats.sum(), 0.5))
-    sites = _condensed(sites)
+    if len(depth) > _FEW_SITES:
+        sites = _condensed(sites)
     depth = sites.ref + sites.alt
     flat = np.ones((1, len(depth)))
 
@@ -72,9 +75,10 @@ def _condensed(sites: Sites) -> Sites:
     variance = expected * (1 - expected) * (1 / depth + sites.dna_rho + 0.001)
     deviation = (sites.ref / depth - expected) / np.sqrt(variance)
     _, group = distinct_rows(
-        np.where(depth < 16, -depth, np.floor(2 * np.log2(depth))),
+        np.where(depth < 32, -depth, np.floor(5 * np.log2(depth))),
+        np.round(2 * sites.offset),
         np.floor(np.log2(1 + depth * sites.dna_rho)),
-        np.round(40 * np.arcsinh(deviation / 4)),
+        np.round(60 * np.arcsinh(deviation / 4)),
     )
     repeats = np.bincount(group, sites.repeats)
     centre = np.bincount(group, sites.repeats * deviation) / repeats

@@ -8,8 +8,10 @@ from scipy.special import expit
 from hetskew.arrays import Floats
 from hetskew.models.joint.states import Patterns
 
-# A covariance under this many standard errors is taken to be none.
+# The covariance counts only as far as it passes this many standard errors.
 _STANDARD_ERRORS = 3.0
+# Real skew that the pilot leaves in the background can give about this much.
+_LEAST_DEVIATION = 0.05
 
 
 def common_deviation(datasets: Sequence[Patterns], nulls: Floats, background: Floats) -> float:
@@ -29,6 +31,7 @@ def common_deviation(datasets: Sequence[Patterns], nulls: Floats, background: Fl
         squares[:, data.unit] += terms**2
     # Sums over the pairs of datasets. The first expects the second times the common variance.
     products, scale = background * (sums**2 - squares)
-    if products.sum() <= _STANDARD_ERRORS * np.sqrt(np.square(products).sum()):
+    surely = products.sum() - _STANDARD_ERRORS * np.sqrt(np.square(products).sum())
+    if surely <= _LEAST_DEVIATION**2 * scale.sum():
         return 0.0
-    return float(np.sqrt(products.sum() / scale.sum()))
+    return float(np.sqrt(surely / scale.sum()))

@@ -7,10 +7,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
-from hetskew.arrays import Floats
+from hetskew.arrays import Bools, Floats
 from hetskew.models.betabinom import bounded_rho
 from hetskew.models.counts import distinct_rows
-from hetskew.models.mixture import EFFECTS, NOISY, Fit, Mixture, Sites
+from hetskew.models.mixture import EFFECTS, NOISY, SIZES, Fit, Mixture, Sites
 
 # Standard errors that are added to rho.
 _MARGIN = 0.5
@@ -46,11 +46,11 @@ def fit_robust(sites: Sites, fixed: float | None) -> RobustFit:
     if len(depth) > _FEW_SITES:
         sites = _condensed(sites)
     depth = sites.ref + sites.alt
-    flat = np.ones((1, len(depth)))
+    flat: Floats = np.ones((1, len(depth)))
 
     share = (sites.ref + 0.5) / (depth + 1)
     bias = _quantiles(logit(share) - sites.offset, sites.repeats * depth.clip(max=30), 0.5)[0]
-    states = np.arange(len(EFFECTS)) < len(EFFECTS) - len(NOISY)
+    states = _effect_states(sites)
     fit = Mixture(sites, flat, states).fit(np.array([bias, logit(0.01)]))
     design, knots = flat, np.ones((3, 1))
     if ends[0] < ends[1]:
@@ -62,6 +62,14 @@ def fit_robust(sites: Sites, fixed: float | None) -> RobustFit:
     fit = _unless_only_noise(fit, sites, design)
     fraction = fixed or float(expit(fit.noise[0]))
     return RobustFit(fraction, _widened(fit, knots, fraction), ends)
+
+
+def _effect_states(sites: Sites) -> Bools:
+    """Allow balance and effects, but none that the DNA's error, only roughly beta, could mimic."""
+    dna_error = 2 * np.sqrt(_quantiles(sites.dna_rho, sites.repeats, 0.5)[0])
+    states = np.abs(EFFECTS) >= min(SIZES[0] + 2 * dna_error, _HUGE_EFFECT)
+    states[0] = True
+    return states
 
 
 def _quantiles(values: Floats, weights: Floats, tail: float) -> tuple[float, float]:
@@ -80,7 +88,7 @@ def _condensed(sites: Sites) -> Sites:
         np.floor(np.log2(1 + depth * sites.dna_rho)),
         np.round(60 * np.arcsinh(deviation / 4)),
     )
-    repeats = np.bincount(group, sites.repeats)
+    repeats = np.bincount(group, sites.repeats).astype(float)
     centre = np.bincount(group, sites.repeats * deviation) / repeats
     rows = pd.Series(np.abs(deviation - centre[group])).groupby(group).idxmin().to_numpy()
     return Sites(*(column[rows] for column in sites))._replace(repeats=repeats)

@@ -18,7 +18,7 @@ _MAX_CELLS = 600_000
 _MAX_PATTERNS = 50_000
 _ENOUGH_SITES = 4000
 # Datasets would add up the noise that they share into a call, so a skew is measured from beyond it.
-_COMMON_DEVIATIONS = 2.5
+_COMMON_DEVIATIONS = 2.0
 
 
 def fitted_likelihoods(

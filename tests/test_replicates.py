@@ -6,6 +6,7 @@ import pytest
 from scipy.special import expit
 
 from hetskew.coordinates import sort_sites
+from hetskew.models.agreement import replicate_agreement
 from hetskew.replicates import discord_warnings, replicate_table
 
 
@@ -68,3 +69,12 @@ def test_sites_that_share_reads_count_once():
     table = check("good other", count=200, spacing=20)
     assert table["sites"].tolist() == [1, 1]
     assert table["pval"].isna().all()
+
+
+def test_an_empty_library_does_not_break_a_tie():
+    rng = np.random.default_rng(0)
+    fraction = np.where(np.arange(3000) < 300, 0.85, 0.5)[:, None]
+    ref = rng.binomial(40, np.hstack([fraction, fraction, 1 - fraction, 1 - fraction]))
+    ref, alt = (np.pad(side, ((0, 0), (0, 1))) for side in (ref, 40 - ref))
+    table = replicate_agreement(ref, alt, np.arange(3000))
+    assert table["discordant"].tolist() == [True, True, True, True, False]

@@ -93,8 +93,9 @@ def test_copy_number_alone_gives_null_pvalues(dna_depth, spacing, phase):
 
 
 def test_the_control_itself_is_tested_without_the_baseline():
-    null, sites, _ = null_tables(1, 300, 1, 300, is_control=True)
-    assert null.rho > 0.08
+    _, sites, _ = null_tables(1, 300, 1, 300, is_control=True)
+    # Its copy-number changes are real skew, which its own baseline would hide.
+    assert sites["significant"].mean() > 0.2
     assert "dna_fraction" not in sites
     ref, alt = np.random.default_rng(0).integers(1, 30, (2, 50, 2))
     baseline, dataset = Baseline.from_dna([0.2] * 50, [99] * 50), np.arange(2)

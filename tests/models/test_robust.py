@@ -98,3 +98,20 @@ def test_degenerate_counts_make_no_call_of_a_typical_site(ref, alt):
     ref, alt = np.tile(ref, 50), np.tile(alt, 50)
     null = fit_null(ref, alt)
     assert (site_tests(ref, alt, null)["pval"] > 0.05).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("share", "shape"), [(0.35, (99, 1)), (0.4, (99, 1)), (0.4, (75, 25))])
+def test_a_large_one_sided_minority_is_not_taken_for_balance(seed, share, shape):
+    rng = np.random.default_rng(seed)
+    skewed = np.arange(1000) < 1000 * share
+    ref = rng.binomial(100, np.where(skewed, rng.beta(*shape, 1000), rng.beta(50, 50, 1000)))
+    null = fit_null(ref, 100 - ref)
+    assert null.fraction == pytest.approx(0.5, abs=0.025)
+    assert (site_tests(ref, 100 - ref, null)["fdr_pval"][~skewed] <= 0.05).mean() < 0.07
+
+
+def test_a_strong_reference_bias_is_still_found():
+    rng = np.random.default_rng(1)
+    ref = rng.binomial(100, rng.beta(68, 32, 1000))
+    assert fit_null(ref, 100 - ref).fraction == pytest.approx(0.68, abs=0.01)

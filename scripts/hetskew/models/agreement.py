@@ -53,16 +53,18 @@ def replicate_agreement(ref: Ints, alt: Ints, locus: Ints) -> pd.DataFrame:
 
     # One bad library puts the good ones at odds with the sum too. Blame any whose removal ends it.
     kept = everyone
+    # A library with too few reads to be judged has no vote.
+    voters = {library for library in everyone if against(library, everyone).sites >= MIN_SITES}
     while suspects := at_odds(kept):
         if culprits := {library for library in suspects if not at_odds(kept - {library})}:
-            majority = kept == everyone or 2 * len(kept - culprits) > len(everyone)
-            kept = kept - culprits if majority else frozenset()
+            majority = kept == everyone or 2 * len(voters & (kept - culprits)) > len(voters)
+            kept = kept - culprits if majority else everyone - voters
             break
         kept -= {max((against(one, kept).differing_fraction, one) for one in suspects)[1]}
 
     rows = []
     for library in sorted(everyone):
-        row = against(library, kept if len(kept) > 1 else everyone)
+        row = against(library, kept if len(kept & voters) > 1 else everyone)
         rows.append(row._replace(discordant=library not in kept))
     return pd.DataFrame(rows, columns=list(Agreement._fields))
 

@@ -14,6 +14,8 @@ from hetskew.models.mixture import EFFECTS, NOISY, SIZES, Fit, Mixture, Sites
 
 # Standard errors that are added to rho.
 _MARGIN = 0.5
+# A median bias beyond this, on the logit scale, calls for a second start.
+_NEAR_EVEN = 0.12
 # A trend is kept if it adds this much to the log-likelihood, which is p = 0.0003 on 2 df.
 _TREND_GAIN = 8.0
 # Effects must beat heavy-tailed noise by this much log-likelihood. Huge ones are always allowed.
@@ -51,7 +53,7 @@ def fit_robust(sites: Sites, fixed: float | None) -> RobustFit:
     share = (sites.ref + 0.5) / (depth + 1)
     bias = _quantiles(logit(share) - sites.offset, sites.repeats * depth.clip(max=30), 0.5)[0]
     states = _effect_states(sites)
-    fit = Mixture(sites, flat, states).fit(np.array([bias, logit(0.01)]))
+    fit = _balanced_peak(Mixture(sites, flat, states), bias)
     design, knots = flat, np.ones((3, 1))
     if ends[0] < ends[1]:
         shaped = np.array([[1, 1, 0], [1, 0, 0], [1, 0, 1]], dtype=float)
@@ -62,6 +64,15 @@ def fit_robust(sites: Sites, fixed: float | None) -> RobustFit:
     fit = _unless_only_noise(fit, sites, design)
     fraction = fixed or float(expit(fit.noise[0]))
     return RobustFit(fraction, _widened(fit, knots, fraction), ends)
+
+
+def _balanced_peak(mixture: Mixture, median_bias: float) -> Fit:
+    """One-sided imbalance draws the median away, to where a peak of effects passes for balance."""
+    starts = [median_bias, 0.0] if abs(median_bias) > _NEAR_EVEN else [median_bias]
+    fits = [mixture.fit(np.array([bias, logit(0.01)])) for bias in starts]
+    if mostly_balanced := [fit for fit in fits if fit.weights[0] >= 0.5]:
+        return max(mostly_balanced, key=lambda fit: fit.log_likelihood)
+    return min(fits, key=lambda fit: abs(fit.noise[0]))
 
 
 def _effect_states(sites: Sites) -> Bools:

@@ -82,8 +82,8 @@ def import_counts(path: AnyPath, genotypes: Genotypes | None = None) -> CountedL
     """A count table's heterozygous SNPs, one row each, in order."""
     rows = _Rows(read_count_table(path).reset_index(names="row"))
     letters = [*BASES, UNKNOWN]
-    ref, alt = (rows.table[allele].astype("str") for allele in ("ref", "alt"))
-    is_snp = ref.isin(letters) & alt.isin(letters) & ((ref != alt) | (ref == UNKNOWN))
+    ref, alt = (rows.table[allele].cat.set_categories(letters) for allele in ("ref", "alt"))
+    is_snp = ref.notna() & alt.notna() & ((ref != alt) | (ref == UNKNOWN))
     rows.drop("not_a_snp", ~is_snp)
     if genotypes:
         _apply_genotypes(path, rows, genotypes)

@@ -19,17 +19,20 @@ _DEPTH_PVAL = 1e-4
 
 def summed(sites: pd.DataFrame, libraries: Sequence[pd.DataFrame], columns: list[str]) -> Ints:
     """A (columns, sites) array of counts, added up over the libraries."""
-    total = np.zeros((len(sites), len(columns)), np.int64)
+    total = np.zeros((len(columns), len(sites)), np.int64)
     for counts in libraries:
         row = locate(sites, counts)
-        total[row[row >= 0]] += counts[columns].to_numpy(np.int64)[row >= 0]
-    return total.T
+        for sums, name in zip(total, columns, strict=True):
+            sums[row[row >= 0]] += counts[name].to_numpy()[row >= 0]
+    return total
 
 
 def one_sided(ref: Ints, alt: Ints) -> Bools:
     """The rarer allele has only stray reads, and a heterozygote would seldom give so few."""
     rarer, depth = np.minimum(ref, alt), ref + alt
-    return (rarer <= _STRAY_READS * depth) & (2 * bdtr(rarer, depth, 0.5) < _ONE_SIDED_PVAL)
+    stray = rarer <= _STRAY_READS * depth
+    stray[stray] = 2 * bdtr(rarer[stray], depth[stray], 0.5) < _ONE_SIDED_PVAL
+    return stray
 
 
 def too_deep(depth: Ints, *, fold: float, among: Bools) -> Bools:

@@ -1,5 +1,6 @@
 """A check that a library comes from the individual whose genotypes it is counted at."""
 
+import numpy as np
 import pandas as pd
 
 from hetskew.errors import InputError
@@ -13,7 +14,7 @@ _MOST_ONE_SIDED = 0.4
 
 def check_identity(sample: str, source: str, counts: pd.DataFrame) -> None:
     depth = counts["ref_count"] + counts["alt_count"]
-    rarer = counts[["ref_count", "alt_count"]].min(axis=1)
+    rarer = np.minimum(counts["ref_count"], counts["alt_count"])
     one_sided = (rarer <= _STRAY_READS * depth)[depth >= _DEEP]
     if len(one_sided) >= _SITES_TO_JUDGE and one_sided.mean() > _MOST_ONE_SIDED:
         raise InputError(

@@ -11,16 +11,23 @@ from hetskew.arrays import Floats
 from hetskew.errors import AnyPath
 from hetskew.formats.store import atomic
 
+_EXACT_POWER = 22  # The last power of ten that a float holds exactly.
+
 
 def _significant(values: Floats, digits: int) -> Floats:
-    """Round by way of decimal text: scaling back by an inexact 1e-50 would leave stray digits."""
+    """The floats that print with no more than this many digits."""
     rounded = values + 0.0
     ordinary = np.isfinite(values) & (values != 0)
     power = np.floor(np.log10(np.abs(values[ordinary]))).astype(np.int64) - (digits - 1)
     half = power // 2  # Two steps, since 10 ** 320 overflows.
     figures = np.round(values[ordinary] / 10.0**half / 10.0 ** (power - half)).astype(np.int64)
-    parts = (pa.array(part).cast(pa.string()) for part in (figures, power))
-    rounded[ordinary] = pc.binary_join_element_wise(*parts, "e").cast(pa.float64()).to_numpy()
+    scale = np.array([float(10**n) for n in range(_EXACT_POWER + 1)]).take(abs(power), mode="clip")
+    scaled = np.where(power < 0, figures / scale, figures * scale)
+    # Scaling back by an inexact 1e-50 would leave stray digits, so those go by way of text.
+    far = abs(power) > _EXACT_POWER
+    parts = (pa.array(part[far]).cast(pa.string()) for part in (figures, power))
+    scaled[far] = pc.binary_join_element_wise(*parts, "e").cast(pa.float64()).to_numpy()
+    rounded[ordinary] = scaled
     return rounded
 
 
@@ -32,23 +39,23 @@ def _as_text(names: pa.Array) -> pa.Array:
 
 
 def _column(values: pd.Series, digits: int) -> pa.Array:
-    if pd.api.types.is_float_dtype(values):
-        return pa.array(_significant(values.to_numpy(np.float64), digits), from_pandas=True)
-    if pd.api.types.is_bool_dtype(values):
-        values = values.map({True: "True", False: "False"})
-    if pd.api.types.is_numeric_dtype(values):
+    """Spell each distinct value once: sites with equal counts have equal statistics."""
+    if pd.api.types.is_integer_dtype(values):
         return pa.array(values)
-    names = values.astype("category").cat
-    codes = names.codes.to_numpy()
-    labels = _as_text(pa.array(names.categories.astype("str")))
-    return labels.take(pa.array(codes, mask=codes < 0))
+    if pd.api.types.is_float_dtype(values):
+        codes, numbers = pd.factorize(values.to_numpy(np.float64))
+        labels = pa.array(_significant(numbers, digits)).cast(pa.string())
+    else:
+        codes, names = pd.factorize(values)
+        labels = _as_text(pa.array(names.astype("str")))
+    return pa.DictionaryArray.from_arrays(codes.astype(np.int32), labels, mask=codes < 0)
 
 
 def write_table(path: AnyPath, table: pd.DataFrame, digits: int = 7) -> None:
     """Write with a header, gzipped if the name says so. A missing value is an empty cell."""
     columns = pa.table({name: _column(table[name], digits) for name in table})
     options = pyarrow.csv.WriteOptions(
-        include_header=False, delimiter="\t", quoting_style="none", batch_size=2**15
+        include_header=False, delimiter="\t", quoting_style="none", batch_size=2**12
     )
     with atomic(path) as partial, xopen(partial, "wb", threads=0) as stream:
         stream.write("\t".join(table.columns).encode() + b"\n")

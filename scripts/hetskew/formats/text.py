@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from hetskew.arrays import Ints
 from hetskew.errors import AnyPath, InputError, listing
@@ -34,7 +36,7 @@ def read_cells(path: AnyPath, text: str, delimiter: str, first_row: int) -> pd.D
             io.BytesIO(body.encode() or b"\n"),
             sep=delimiter,
             names=range(width),
-            dtype="str",
+            dtype=pd.ArrowDtype(pa.string()),  # Several times as fast as "str".
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=delimiter != "\t",
@@ -48,7 +50,7 @@ def read_cells(path: AnyPath, text: str, delimiter: str, first_row: int) -> pd.D
             "give each row the same columns, and close every quote",
         ) from error
     cells.index += first_row
-    cells = pd.DataFrame({column: cells[column].str.strip() for column in cells})
+    cells = pd.DataFrame({column: cells[column].str.strip().astype("str") for column in cells})
     used = (cells != "").any(axis=1) & ~cells[0].str.startswith("#")
     return cells if used.all() else cells[used]
 
@@ -131,11 +133,12 @@ def _respell(cell: str) -> str:
 def whole_numbers(path: AnyPath, cells: pd.Series, name: str, least: int, most: int) -> Ints:
     """A column of integers in a range, or an error that names the first bad row."""
     digits = cells.copy()
-    odd = ~digits.str.isdecimal()
+    text = pa.array(cells)
+    odd = ~np.asarray(pc.ascii_is_decimal(text)) | (np.asarray(pc.binary_length(text)) > 18)
     if odd.any():
-        digits[odd] = digits[odd].map(_respell)
-    valid = digits.str.fullmatch("[0-9]{1,18}")
-    numbers = digits.where(valid, "-1").astype("int64[pyarrow]").to_numpy(np.int64)
+        respelled = digits[odd].map(_respell)
+        digits[odd] = respelled.where(respelled.str.fullmatch("[0-9]{1,18}"), "-1")
+    numbers = np.array(pa.array(digits).cast(pa.int64()))
     bad = (numbers < least) | (numbers > most)
     if bad.any():
         first = int(bad.argmax())

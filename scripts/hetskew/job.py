@@ -1,5 +1,6 @@
 """What every step script shares: a log, and a short message when the input is at fault."""
 
+import gc
 import logging
 import sys
 from collections.abc import Iterator
@@ -30,6 +31,8 @@ def step(log_path: AnyPath) -> Iterator[None]:
     log.handlers, log.propagate = [file, terminal], False
     log.setLevel(logging.INFO)
     logging.addLevelName(logging.CRITICAL, _PROBLEM.strip())
+    # Searching the imported modules for garbage, above all at exit, is a third of a short job.
+    gc.freeze()
     try:
         yield
     except InputError as error:
@@ -39,3 +42,4 @@ def step(log_path: AnyPath) -> Iterator[None]:
         log.exception("This step failed, and not for a known fault in its input.")
         sys.exit(1)
     log.info("Finished.")
+    gc.freeze()  # A step may import more.

@@ -52,22 +52,21 @@ def fitted_likelihoods(
     ref_count, alt_count = checked_matrices(ref_count, alt_count)
     groups = dataset_columns(ref_count.shape, dataset, baseline, controls)
 
-    def patterns(ref: Ints, alt: Ints, rows: Ints) -> Iterator[Patterns]:
+    def patterns(rows: Ints) -> Iterator[Patterns]:
         for columns, dna in groups:
-            yield Patterns.from_counts(
-                ref[:, columns], alt[:, columns], None if dna is None else dna[rows]
-            )
+            ref, alt = ref_count[:, columns][rows], alt_count[:, columns][rows]
+            yield Patterns.from_counts(ref, alt, None if dna is None else dna[rows])
 
     rng = np.random.default_rng(seed)
     covered = np.flatnonzero(ref_count.any(axis=1) | alt_count.any(axis=1))
     rows = rng.permutation(covered)[:_MAX_SITES]
-    while _too_large(sample := list(patterns(ref_count[rows], alt_count[rows], rows)), len(rows)):
+    while (sample := _if_small(patterns(rows), len(rows))) is None:
         rows = rows[: len(rows) // 2]
     shapes, background = learn_shapes(sample, len(rows), rng)
     margin = _COMMON_DEVIATIONS * common_deviation(sample, shapes.nulls, background)
 
     sites = len(ref_count)
-    whole = patterns(ref_count, alt_count, np.arange(sites))
+    whole = patterns(np.arange(sites))
     cells = (
         data.cells(bias, logit_rho, weights, margin)[0]
         for data, (bias, logit_rho), weights in zip(whole, *shapes, strict=True)
@@ -76,6 +75,12 @@ def fitted_likelihoods(
     return Likelihoods.from_cells(sites, cells, null_parameters=len(groups) * (KINDS + 1))
 
 
-def _too_large(sample: list[Patterns], sites: int) -> bool:
-    cells, patterns = np.sum([(len(data.unit), len(data.ref)) for data in sample], axis=0)
-    return sites > _ENOUGH_SITES and bool(cells > _MAX_CELLS or patterns > _MAX_PATTERNS)
+def _if_small(datasets: Iterator[Patterns], sites: int) -> list[Patterns] | None:
+    """List the datasets, or give None as soon as they prove too large for the pilot."""
+    sample, cells, patterns = [], 0, 0
+    for data in datasets:
+        sample.append(data)
+        cells, patterns = cells + len(data.unit), patterns + len(data.ref)
+        if sites > _ENOUGH_SITES and (cells > _MAX_CELLS or patterns > _MAX_PATTERNS):
+            return None
+    return sample

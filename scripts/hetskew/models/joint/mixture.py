@@ -52,6 +52,8 @@ class Mixture:
             (self.scaled_f.ravel(), columns.ravel(), np.arange(0, log_f.size + 1, 3)),
             shape=(len(log_f), 3 * self.datasets),
         )
+        # Views of the same arrays. Making one costs as much as a product on a small sample.
+        self._pattern_units, self._state_patterns = self.incidence.T, self.pattern_states.T
 
     def marginals(self, states: Floats) -> Floats:
         """The scaled M of each pattern in each class but the background: (patterns, K)."""
@@ -64,9 +66,9 @@ class Mixture:
     def membership(self, pi: Floats, marginals: Floats) -> tuple[Floats, Floats]:
         """The (K + 1, units) class posteriors, and each unit's scaled log-likelihood."""
         joint = np.empty((len(pi), self.units))
-        joint[0] = self.background
-        joint[1:] = self.class_logliks(marginals)
-        joint += np.log(pi)[:, None]
+        log_pi = np.log(pi)
+        joint[0] = self.background + log_pi[0]
+        np.add(self.class_logliks(marginals), log_pi[1:, None], out=joint[1:])
         largest = joint.max(axis=0)
         joint -= largest
         np.exp(joint, out=joint)
@@ -80,9 +82,9 @@ class Mixture:
         Cells without reads are left out. That has the same fixed point as imputing their states,
         and reaches it sooner.
         """
-        support = self.incidence.T @ membership.T
+        support = self._pattern_units @ membership.T
         support /= marginals
-        return states * (self.pattern_states.T @ support).reshape(states.shape)
+        return states * (self._state_patterns @ support).reshape(states.shape)
 
     def expect(self, model: Weights) -> tuple[Weights, Floats, float]:
         """The E-step: expected counts, class posteriors and the log-likelihood."""

@@ -1,6 +1,7 @@
 """Learn each dataset's null and effect sizes, from the posteriors of a pilot joint fit."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy import sparse
 from scipy.special import logit
 
 from hetskew.arrays import Floats
-from hetskew.models.joint.likelihoods import Likelihoods
+from hetskew.models.joint.likelihoods import Cells, Likelihoods
 from hetskew.models.joint.mixture import Mixture, Weights, normalise_states, prior_counts
 from hetskew.models.joint.squarem import climb
 from hetskew.models.joint.starts import informed_start
@@ -72,46 +73,49 @@ def learn_shapes(
     for _ in range(_NULL_STEPS):
         nulls = _next_nulls(datasets, nulls, every_cell)
     shapes = Shapes(nulls, np.tile(_UNIFORM, (len(datasets), 1)))
-    likelihoods, _ = _likelihoods(datasets, sites, shapes)
+    likelihoods = Likelihoods.from_cells(sites, _cells(datasets, shapes)[0], 0)
     classes = min(len(datasets) + 1, _MAX_CLASSES)
     start = informed_start(likelihoods, Mixture(likelihoods), classes, rng)
-    shapes, model, _, _ = _refine(datasets, sites, shapes, start, learn_sizes=False)
+    shapes, model, _, _ = _refine(datasets, likelihoods, shapes, start, learn_sizes=False)
 
     # Both go on from one point for as many rounds, so that neither wins by converging further.
-    uniform = _refine(datasets, sites, shapes, model, learn_sizes=False)
+    uniform = _refine(datasets, likelihoods, shapes, model, learn_sizes=False)
     mixed = shapes._replace(weights=np.tile(_MIXED, (len(datasets), 1)))
-    learned = _refine(datasets, sites, mixed, model, learn_sizes=True)
+    learned = _refine(datasets, likelihoods, mixed, model, learn_sizes=True)
     # BIC's price for the pooled weights, and what each dataset's own could gain by chance.
     price = (KINDS - 1) / 2 * (np.log(max(sites, 1)) + len(datasets))
     if learned.loglik - uniform.loglik <= price:
         return uniform.shapes, uniform.background
     for _ in range(_FURTHER_PASSES):
-        learned = _refine(datasets, sites, learned.shapes, learned.model, learn_sizes=True)
+        learned = _refine(datasets, likelihoods, learned.shapes, learned.model, learn_sizes=True)
     return learned.shapes, learned.background
 
 
-def _likelihoods(
-    datasets: Sequence[Patterns], sites: int, shapes: Shapes
-) -> tuple[Likelihoods, Floats]:
-    """Give the likelihoods, and the ratios of `Patterns.cells` for all their patterns."""
+def _cells(datasets: Sequence[Patterns], shapes: Shapes) -> tuple[list[Cells], Floats]:
+    """Give each dataset's cells, and the ratios of `Patterns.cells` for all their patterns."""
     tables = [
         data.cells(bias, logit_rho, weights)
         for data, (bias, logit_rho), weights in zip(datasets, *shapes, strict=True)
     ]
-    likelihoods = Likelihoods.from_cells(sites, (cells for cells, _ in tables), 0)
-    return likelihoods, np.concatenate([ratios for _, ratios in tables], axis=2)
+    return [cells for cells, _ in tables], np.concatenate([ratios for _, ratios in tables], axis=2)
 
 
 def _refine(
-    datasets: Sequence[Patterns], sites: int, shapes: Shapes, model: Weights, *, learn_sizes: bool
+    datasets: Sequence[Patterns],
+    likelihoods: Likelihoods,
+    shapes: Shapes,
+    model: Weights,
+    *,
+    learn_sizes: bool,
 ) -> _Pilot:
-    """Update the classes, the skews and the nulls in turn."""
+    """Update the classes, the skews and the nulls in turn. Each round has its own `log_f`."""
     prior = prior_counts(model)
     prior.states[:] = _STATE_CELLS
-    prior.classes[0] += _BACKGROUND_SITES + _BACKGROUND_SHARE * sites
+    prior.classes[0] += _BACKGROUND_SITES + _BACKGROUND_SHARE * likelihoods.units
     bounds = np.cumsum([len(data.ref) for data in datasets])[:-1]
     for _ in range(_ROUNDS):
-        likelihoods, ratios = _likelihoods(datasets, sites, shapes)
+        cells, ratios = _cells(datasets, shapes)
+        likelihoods = replace(likelihoods, log_f=np.concatenate([part.log_f for part in cells]))
         mixture = Mixture(likelihoods)
         model = climb(mixture, model, prior, tolerance=0, max_steps=_CLASS_STEPS).model
         membership, logliks = mixture.membership(model.classes, mixture.marginals(model.states))
@@ -157,9 +161,10 @@ def _refit_skews(
     The two trade off along a ridge, which takes many steps. These need only the patterns.
     """
     datasets, _, classes = states.shape
+    transposed = kinds.T
     for _ in range(_SKEW_STEPS):
         chances = _kind_chances(states, weights)
-        counts = (chances * (kinds.T @ (members / (kinds @ chances)))).reshape(
+        counts = (chances * (transposed @ (members / (kinds @ chances)))).reshape(
             datasets, -1, classes
         )
         skewed = counts[:, 1:].reshape(datasets, 2, KINDS, classes)

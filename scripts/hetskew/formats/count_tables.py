@@ -10,6 +10,7 @@ from hetskew.errors import AnyPath, InputError
 from hetskew.formats.decoding import read_text
 from hetskew.formats.fractions import implied_counts, read_fractions
 from hetskew.formats.text import Header, find_header, read_rows, whole_numbers
+from hetskew.models.counts import distinct_rows
 
 _REQUIRED = ["chrom", "pos", "ref_count", "alt_count"]
 _SPELLINGS = {
@@ -85,17 +86,17 @@ def _genotype(call: str, ref: str, alt: str) -> str | None:
 
 
 def _genotypes(path: AnyPath, table: pd.DataFrame) -> pd.Categorical:
-    groups = table.groupby(["GT", "ref", "alt"], observed=True)
-    calls = [_genotype(*key) for key in groups.size().index]
-    group = groups.ngroup()
+    given = table[["GT", "ref", "alt"]]
+    examples, group = distinct_rows(*(given[name].cat.codes.to_numpy() for name in given))
+    calls = [_genotype(*key) for key in given.take(examples).to_numpy()]
     if None in calls:
-        row = (group == calls.index(None)).idxmax()
+        row = table.index[(group == calls.index(None)).argmax()]
         raise InputError(
             f"{path}, row {row}",
             f"GT is '{table['GT'][row]}', which is not a genotype",
             "write it as 0/1, 0|1 or 1|0; a spreadsheet may have made a date of it",
         )
-    return pd.Categorical(calls).take(group.to_numpy())
+    return pd.Categorical(calls).take(group)
 
 
 def _fill_uncounted(rows: pd.DataFrame) -> pd.DataFrame:

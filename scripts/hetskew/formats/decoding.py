@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bs4.dammit import UnicodeDammit
 from isal.igzip_lib import IsalError
 from python_calamine import CalamineError, CalamineWorkbook
 from xopen import xopen
@@ -48,6 +47,8 @@ def _workbook_text(path: AnyPath, limit: int) -> str:
 
 def read_text(path: AnyPath, limit: int, *, head_only: bool = False) -> str:
     """The text of a plain or compressed file, or of a workbook, with Unix line ends."""
+    from bs4.dammit import UnicodeDammit  # Slow to import, and most jobs read no text.
+
     with reading(path):
         limits.enforce(path, Path(path).stat().st_size, limit, "bytes")
         if Path(path).suffix.lower() in _WORKBOOKS:

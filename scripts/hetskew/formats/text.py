@@ -36,7 +36,7 @@ def read_cells(path: AnyPath, text: str, delimiter: str, first_row: int) -> pd.D
             io.BytesIO(body.encode() or b"\n"),
             sep=delimiter,
             names=range(width),
-            dtype=pd.ArrowDtype(pa.string()),  # Several times as fast as "str".
+            dtype=pd.ArrowDtype(pa.large_string()),  # Several times as fast as "str".
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=delimiter != "\t",

@@ -51,8 +51,9 @@ def distinct_rows(*columns: NDArray[Any]) -> tuple[Ints, Ints]:
     """Give one row of each distinct kind, and for every row the index of its kind."""
     kind = np.zeros(len(columns[0]), dtype=np.int64)
     for column in columns:
-        codes, values = pd.factorize(column)
-        kind, _ = pd.factorize(kind * len(values) + codes)
+        if (column != column[:1]).any():
+            codes, values = pd.factorize(column)
+            kind, _ = pd.factorize(kind * len(values) + codes)
     examples = np.empty(kind.max(initial=-1) + 1, dtype=np.int64)
     examples[kind] = np.arange(len(kind))
     return examples, kind

@@ -1,6 +1,5 @@
 """Likelihood ratio tests for allelic imbalance at sites and in regions."""
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -51,14 +50,14 @@ def site_tests(
         ValueError: For negative, fractional, missing or unequally long counts.
     """
     ref, alt = checked_counts(ref_count, alt_count)
-    alone = np.arange(len(ref))
+    rows, kind = distinct_rows(ref, alt, *site_terms(baseline, len(ref)))
+    ref, alt, alone = ref[rows], alt[rows], np.arange(len(rows))
+    baseline = None if baseline is None else baseline[rows]
     snps = _snps(alone, alone, ref, alt, np.ones(len(ref)), null, pseudocount, baseline)
-    rows, kind = distinct_rows(ref, alt, snps.bias, snps.rho)
-    distinct = replace(snps[rows], region=alone[: len(rows)])
-    table = _test(distinct).take(kind).reset_index(drop=True)
-    table["fdr_pval"] = benjamini_hochberg(table["pval"])
+    table = _test(snps).drop(columns="shared_rho")
+    table["fdr_pval"] = benjamini_hochberg(table["pval"], np.bincount(kind))
     table["log2_fold_change"] = _log2_fold_change(table, ref + alt)
-    return table.drop(columns="shared_rho")
+    return table.take(kind).reset_index(drop=True)
 
 
 def region_tests(

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from hetskew.arrays import Bools, Floats, Ints, expand_ranges, starts_run
+from hetskew.arrays import Floats, Ints, expand_ranges, starts_run
 from hetskew.models.betabinom import MIN_RHO, concentration, log_constant, log_kernel
 from hetskew.models.counts import distinct_rows
 
@@ -27,6 +27,11 @@ class Snps:
 
     def __getitem__(self, rows: slice | Ints) -> "Snps":
         return Snps(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def terms(self, effects: Floats, rows: slice | Ints = slice(None)) -> Floats:
+        """Give the part of these SNPs' log-likelihoods that depends on the effect."""
+        log_odds = self.bias[rows] + self.sign[rows] * effects
+        return log_kernel(self.ref[rows], self.alt[rows], log_odds, self.rho[rows])
 
 
 class Likelihood:
@@ -54,32 +59,32 @@ class Likelihood:
         """Evaluate each listed region at its own effect. A region may be listed twice."""
         edges = self._region_edges
         owner, blocks = expand_ranges(edges[regions], edges[regions + 1])
-        mixed = ~self._fixed[blocks]
+        mixed = np.flatnonzero(~self._fixed[blocks])
         given = self._block_sums(blocks, effects[owner])
         flipped = self._block_sums(blocks[mixed], -effects[owner[mixed]])
-        return _over_phasings(owner, mixed, given, flipped)
+        given[mixed] = _either_way(given[mixed], flipped)
+        return _sum_by(owner, given)
 
     def on_grid(self, grid: Floats) -> Floats:
         """Evaluate every region (columns) at every effect (rows) of a grid symmetric about 0."""
         snps = self._snps
         rows, kind = distinct_rows(snps.ref, snps.alt, snps.sign, snps.bias, snps.rho)
-        sums = [_sum_by(self._block_of_snp, self._snp_terms(rows, effect)[kind]) for effect in grid]
-        mixed = ~self._fixed
-        return np.array(
-            [
-                _over_phasings(self._region_of_block, mixed, given, flipped[mixed])
-                for given, flipped in zip(sums, reversed(sums), strict=True)
-            ]
-        )
+        distinct = snps[rows]
+        fixed, mixed = np.flatnonzero(self._fixed), np.flatnonzero(~self._fixed)
+        owner, values = self._region_of_block[mixed], np.empty((len(grid), len(fixed)))
+        for point in range((len(grid) + 1) // 2):
+            given, flipped = (
+                _sum_by(self._block_of_snp, distinct.terms(effect)[kind])
+                for effect in (grid[point], grid[~point])
+            )
+            # Mixed blocks add the same at an effect and at its opposite.
+            rest = np.bincount(owner, _either_way(given[mixed], flipped[mixed]), len(fixed))
+            values[point], values[~point] = given[fixed] + rest, flipped[fixed] + rest
+        return values
 
     def _block_sums(self, blocks: Ints, effects: Floats) -> Floats:
         owner, rows = expand_ranges(self._block_edges[blocks], self._block_edges[blocks + 1])
-        return _sum_by(owner, self._snp_terms(rows, effects[owner]))
-
-    def _snp_terms(self, rows: Ints, effects: Floats) -> Floats:
-        snps = self._snps
-        log_odds = snps.bias[rows] + snps.sign[rows] * effects
-        return log_kernel(snps.ref[rows], snps.alt[rows], log_odds, snps.rho[rows])
+        return _sum_by(owner, self._snps.terms(effects[owner], rows))
 
 
 def shared_cost(effect: Floats, rho: Floats) -> Floats:
@@ -87,11 +92,9 @@ def shared_cost(effect: Floats, rho: Floats) -> Floats:
     return concentration(rho) * np.log(np.cosh(effect / 2))
 
 
-def _over_phasings(region: Ints, mixed: Bools, given: Floats, flipped: Floats) -> Floats:
-    """Add up each region's blocks, averaging the two orientations of the mixed ones."""
-    terms, kept = given.copy(), given[mixed]
-    terms[mixed] = np.maximum(kept, flipped) + np.log(0.5 + 0.5 * np.exp(-np.abs(kept - flipped)))
-    return _sum_by(region, terms)
+def _either_way(given: Floats, flipped: Floats) -> Floats:
+    """Average the likelihoods of a block's two orientations."""
+    return np.maximum(given, flipped) + np.log(0.5 + 0.5 * np.exp(-np.abs(given - flipped)))
 
 
 def _sum_by(group: Ints, terms: Floats) -> Floats:

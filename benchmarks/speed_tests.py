@@ -1,0 +1,106 @@
+"""The speed of the site and region tests, against WASP2's."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from measure import HETSKEW, Comparison, Cost, Setup, measure
+
+from hetskew.formats.results import write_table
+
+PEER_SHARE_OF_SITES = 4
+PEER_REGIONS = 2000
+OUR_REGIONS = """
+import sys, hetskew, pandas as pd
+snps = pd.read_csv(sys.argv[1], sep="\\t")
+null = hetskew.fit_null(snps.ref_count, snps.alt_count)
+tests = hetskew.region_tests(pd.factorize(snps.region)[0], snps.ref_count, snps.alt_count, null)
+tests.to_feather("tests.arrow")
+"""
+# Only the tests are timed, since scaling up the time of its imports would be unfair.
+THEIR_REGIONS = """
+import sys, time, pathlib
+from analysis.as_analysis import get_imbalance
+start = time.perf_counter()
+get_imbalance(sys.argv[1], min_count=0, region_col="region")
+pathlib.Path("peer_seconds").write_text(str(time.perf_counter() - start))
+"""
+
+
+def simulate(region: np.ndarray) -> pd.DataFrame:
+    """Unphased SNPs in these regions, a tenth of which are imbalanced, in WASP2's layout."""
+    rng, snps, regions = np.random.default_rng(1), len(region), region[-1] + 1
+    effect = (rng.normal(0, 1, regions) * (rng.random(regions) < 0.1))[region]
+    mean = 1 / (1 + np.exp(effect * rng.choice([-1, 1], snps)))
+    depth = 10 + rng.lognormal(3, 1, snps).astype(int)
+    ref = rng.binomial(depth, rng.beta(50 * mean, 50 * (1 - mean)))
+    bases, base = np.array(list("ACGT")), rng.integers(4, size=snps)
+    pos = 1000 + 100 * np.arange(snps)
+    return pd.DataFrame(
+        {
+            "chrom": pd.Series(1 + region * 22 // regions).map("chr{}".format),
+            "pos0": pos - 1,
+            "pos": pos,
+            "ref": bases[base],
+            "alt": bases[(base + rng.integers(1, 4, snps)) % 4],
+            "GT": "0/1",
+            "ref_count": ref,
+            "alt_count": depth - ref,
+            "other_count": 0,
+        }
+    )
+
+
+def run_workflow(folder: Path) -> Cost:
+    (folder / "samples.tsv").write_text("sample\tcounts\nlibrary\tcounts.tsv\n")
+    (folder / "config.yaml").write_text("samples: samples.tsv\n")
+    options = ["--configfile", "config.yaml", "--cores", 1, "--forceall"]
+    return measure([HETSKEW, "run", "imbalance", *options], 1, folder)
+
+
+def sites(setup: Setup) -> Iterator[Comparison]:
+    folder, size = setup.folder, int(1_000_000 * setup.scale)
+    if not (folder / "counts.tsv").exists():
+        table = simulate(np.arange(size))
+        write_table(folder / "part.tsv", table[: size // PEER_SHARE_OF_SITES])
+        write_table(folder / "counts.tsv", table)
+    theirs = None
+    if setup.wasp2:
+        command = [setup.wasp2 / "wasp2-analyze", "find-imbalance"]
+        start_up = measure([*command, "--help"], 1, folder).seconds
+        part = measure([*command, "part.tsv", "--out", "peer.tsv"], 1, folder)
+        seconds = start_up + (part.seconds - start_up) * PEER_SHARE_OF_SITES
+        theirs = Cost(seconds, seconds, part.peak_mb)
+    peer = f"WASP2's Rust (on 1/{PEER_SHARE_OF_SITES}; time past start-up scaled)"
+    yield Comparison(f"{size:,} site tests, workflow", 1, run_workflow(folder), peer, theirs)
+
+
+def regions(setup: Setup) -> Iterator[Comparison]:
+    folder, size = setup.folder, int(100_000 * setup.scale)
+    sampled = min(size, PEER_REGIONS)
+    if not (folder / "counts.tsv").exists():
+        region = np.repeat(np.arange(size), np.random.default_rng(2).integers(1, 9, size))
+        table = simulate(region).assign(region=pd.Series(region).map("peak{}".format))
+        write_table(folder / "part.tsv", table[region < sampled])
+        write_table(folder / "counts.tsv", table)
+    theirs = None
+    if setup.wasp2:
+        part = measure([setup.wasp2 / "python", "-c", THEIR_REGIONS, "part.tsv"], 1, folder)
+        seconds = float((folder / "peer_seconds").read_text()) * size / sampled
+        theirs = Cost(seconds, seconds, part.peak_mb)
+    peer = f"WASP2's Python (on {sampled:,} regions; time past start-up scaled)"
+    ours = measure([sys.executable, "-c", OUR_REGIONS, "counts.tsv"], 1, folder)
+    yield Comparison(f"{size:,} region tests, Python API", 1, ours, peer, theirs)
+    work = f"{size:,} region tests and their SNPs' site tests, workflow"
+    yield Comparison(work, 1, run_workflow(folder), peer, theirs)
+
+
+def start_up(setup: Setup) -> Iterator[Comparison]:
+    yield Comparison("hetskew --help", 1, measure([HETSKEW, "--help"], 1, setup.folder))
+    command = [sys.executable, "-c", "import hetskew"]
+    yield Comparison("import hetskew", 1, measure(command, 1, setup.folder))
+
+
+WORKLOADS = {"sites": sites, "regions": regions, "start-up": start_up}

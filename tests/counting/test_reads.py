@@ -141,6 +141,7 @@ DAMAGE = {
     "cut between blocks": lambda data: data[:-28],
     "a changed byte": lambda data: data[:-500] + bytes([data[-500] ^ 1]) + data[-499:],
     "a hole": lambda data: data[:2000] + data[3000:],
+    "a wrong checksum": lambda data: data[:-36] + bytes([data[-36] ^ 1]) + data[-35:],
     "empty": lambda data: b"",
     "a web page": lambda data: b"<html>Not found</html>\n",
 }

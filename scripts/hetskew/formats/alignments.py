@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -20,10 +21,11 @@ import pysam
 
 from hetskew import limits
 from hetskew.errors import AnyPath, InputError, damaged
-from hetskew.formats.fasta import FASTA_NAME, contig_lengths
+from hetskew.formats.fasta import FASTA_NAME, check_bgzf_end, contig_lengths
 
 NO_TAG = 0
 _BATCH_BYTES = 2**23
+_PIPE_BYTES = 2**20
 _SAM_COLUMNS = {
     "name": pa.string(),
     "flag": pa.int32(),
@@ -105,6 +107,10 @@ def _parse(stream: IO[bytes], tags: bool) -> pa.RecordBatch | None:
     return _split_tags(batch) if len(rectangular) < len(lines) else batch
 
 
+def _script(name: str) -> list[str]:
+    return [sys.executable, "-P", str(Path(__file__).with_name(name))]
+
+
 class ReadsOverSites:
     """Batches of the reads whose span holds a site (all, for None), with SAM's eleven columns.
 
@@ -138,13 +144,14 @@ class ReadsOverSites:
         return ["-L", str(scratch / "sites.bed")]
 
     def _command(self, scratch: Path) -> list[str]:
-        command = [sys.executable, "-P", str(Path(__file__).with_name("samtools.py")), "view"]
+        command = [*_script("samtools.py"), "view"]
         command += [*self._region_options(scratch), "--save-counts", str(scratch / "counts")]
         command += ["--keep-tag", "vW" if self.tags else ""]
-        command += ["-@", str(self.threads if self.threads > 1 else 0)]
         if self.reference:
+            # Threads help to decode CRAM. Other files arrive unpacked.
+            command += ["-@", str(self.threads if self.threads > 1 else 0)]
             command += ["-T", str(Path(self.reference, FASTA_NAME).absolute())]
-        return [*command, os.path.abspath(self.path)]
+        return [*command, "-"]
 
     def _failure(self, messages: list[str]) -> InputError:
         if any("cram" in line and "reference" in line.lower() for line in messages):
@@ -159,21 +166,28 @@ class ReadsOverSites:
         return damaged(self.path, (telling or messages or ["htslib stopped"])[0].strip())
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
+        check_bgzf_end(self.path)
         with tempfile.TemporaryDirectory() as folder, open(Path(folder, "log"), "w+b") as log:
             # An empty search path keeps htslib from downloading a CRAM's reference.
             offline = {**os.environ, "REF_PATH": folder, "REF_CACHE": folder}
+            start = partial(subprocess.Popen[bytes], stdout=subprocess.PIPE, pipesize=_PIPE_BYTES)
             command = self._command(Path(folder))
             with (
-                subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, env=offline) as view,
+                open(self.path, "rb") as packed,
+                start(_script("unpack.py"), stdin=packed, stderr=log) as unpack,
+                start(command, stdin=unpack.stdout, stderr=log, env=offline) as view,
                 ThreadPoolExecutor(1) as ahead,
             ):
+                assert unpack.stdout
                 assert view.stdout
+                unpack.stdout.close()
                 pending = ahead.submit(_parse, view.stdout, self.tags)
                 while (batch := pending.result()) is not None:
                     pending = ahead.submit(_parse, view.stdout, self.tags)
                     yield batch
             log.seek(0)
             messages = log.read().decode(errors="replace")
-            if view.returncode or any(warning in messages for warning in _FATAL_WARNINGS):
+            failed = unpack.returncode or view.returncode
+            if failed or any(warning in messages for warning in _FATAL_WARNINGS):
                 raise self._failure(messages.splitlines())
             self.records = json.loads(Path(folder, "counts").read_text())["records_processed"]

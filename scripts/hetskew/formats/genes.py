@@ -72,18 +72,19 @@ def read_exons(path: AnyPath) -> pd.DataFrame:
     exon_parts, holder_parts = [], []
     for features in _feature_chunks(path):
         is_exon = features["type"].str.strip().str.lower().str.endswith("exon")
-        exons, others = features[is_exon], features[~is_exon]
+        exons = features[is_exon]
+        gene = _attribute(exons, "gene_id")
         exon_parts.append(
             exons[[]].assign(
                 chrom=exons["chrom"].str.strip(),
                 strand=exons["strand"].str.strip(),
                 start=whole_numbers(path, exons["start"], "the start", 1, limits.POSITION) - 1,
                 end=whole_numbers(path, exons["end"], "the end", 1, limits.POSITION),
-                region=_attribute(exons, "gene_id"),
-                parent=_attribute(exons, "Parent"),
+                region=gene,
+                parent=_attribute(exons[gene == ""], "Parent").reindex(exons.index, fill_value=""),
             )
         )
-        others = others[others["attributes"].str.contains("ID=", regex=False)]
+        others = features[~is_exon & features["attributes"].str.contains("ID=")]
         keys = {"id": "ID", "parent": "Parent", "gene": "gene_id"}
         holder_parts.append(pd.DataFrame({c: _attribute(others, key) for c, key in keys.items()}))
     exons = pd.concat(exon_parts)

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from array import array
 from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import closing
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
 
+import numpy as np
 import pandas as pd
 import pysam
 from xopen import xopen
@@ -38,7 +40,8 @@ _COLUMNS = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO"]
 _FIRST_SAMPLE = 9
 _MOST_FIRST_LINE = 2**20
 _MOST_DIGITS = 20
-_Row = tuple[str, int, str, str, str, str]
+# Offsets from a record's position, each with its REF, ALT and GT.
+_Marks = tuple[tuple[int, tuple[str, str, str]], ...]
 
 
 @dataclass(frozen=True)
@@ -129,8 +132,8 @@ def read_variant_header(path: AnyPath) -> VariantHeader:
 
 def _records(
     path: AnyPath, lines: Iterator[str], samples: list[str], individual: str
-) -> Iterator[tuple[list[str], dict[str, str]]]:
-    """Each record's columns, and the individual's values by key."""
+) -> Iterator[tuple[list[str], int, str, str]]:
+    """Each record's first columns and position, and the individual's GT and PS."""
     if individual not in samples:
         cause = f"it has no sample {individual} (samples found: {listing(samples)})"
         raise InputError(path, cause, "set `individual` to one of the VCF's samples")
@@ -142,18 +145,16 @@ def _records(
         fields = line.split("\t", column + 1)
         if not fields[1].isdecimal() or len(fields[1]) > _MOST_DIGITS:
             raise damaged(path, f"record {number:,} has {fields[1][:20]!r} as its POS")
-        limits.enforce(path, int(fields[1]), limits.POSITION, "bases in a contig")
-        yield (
-            fields,
-            dict(zip(fields[8].split(":"), fields[column].strip().split(":"), strict=False)),
-        )
+        pos = int(fields[1])
+        limits.enforce(path, pos, limits.POSITION, "bases in a contig")
+        sample = dict(zip(fields[8].split(":"), fields[column].strip().split(":"), strict=False))
+        yield fields, pos, sample.get("GT", "."), sample.get("PS") or "."
 
 
 def _alleles(call: str) -> list[str]:
     return call.lstrip("|/").replace("|", "/").split("/")
 
 
-@lru_cache(maxsize=4096)
 def _carried(call: str) -> tuple[tuple[int, str], ...]:
     """Each ALT index in a GT value of any ploidy, with its own diploid genotype."""
     alleles = [int(allele) if allele.isdecimal() else 0 for allele in _alleles(call)]
@@ -168,7 +169,6 @@ def _carried(call: str) -> tuple[tuple[int, str], ...]:
     return tuple((index, genotype(index)) for index in dict.fromkeys(alleles) if index)
 
 
-@lru_cache(maxsize=4096)
 def _genotype(call: str) -> tuple[str, tuple[int, ...], str]:
     """A GT value's fate, a heterozygote's ALT indices, and its form with ALT written as 1."""
     alleles = _alleles(call)
@@ -207,61 +207,90 @@ def claimed_offsets(ref: str, alt: str) -> set[int]:
     return set(range(len(ref)))
 
 
-def _variants(fields: list[str], sample: dict[str, str]) -> Iterator[_Row]:
-    """The record's non-reference alleles that the individual carries, if they are spelled out."""
-    for index, genotype in _carried(sample.get("GT", ".")):
-        alleles = f"{fields[3]},{fields[4]}".upper().split(",")
-        ref, alt = alleles[0], alleles[index] if index < len(alleles) else ""
-        if ref and alt and ref != alt and BASES.issuperset(ref + alt):
-            phase_set = sys.intern(sample.get("PS") or ".")
-            yield sys.intern(fields[0]), int(fields[1]), ref, alt, genotype, phase_set
+@lru_cache(maxsize=4096)
+def _interpret(spelled: str, call: str, has_base: bool) -> tuple[str, _Marks, _Marks]:
+    """The fate of a record with these alleles (`REF,ALT`) and GT, its variants and its claims.
+
+    A heterozygote claims the bases that it alters. Only a usable SNP's claim has alleles.
+    """
+    ref, *alts = spelled.upper().split(",")
+    carried = ((alts[index - 1], gt) for index, gt in _carried(call) if index <= len(alts))
+    variants = tuple(
+        (0, (ref, alt, genotype))
+        for alt, genotype in carried
+        if ref and alt and ref != alt and BASES.issuperset(ref + alt)
+    )
+    fate, indices, genotype = _genotype(call)
+    if max(indices, default=0) > len(alts):
+        return "missing_genotype", variants, ()
+    called = [alts[index - 1] for index in indices]
+    if fate == USED:
+        fate, offset = _snp(ref, called[0]) if has_base else ("not_a_snp", 0)
+    if fate == USED:
+        return fate, variants, ((offset, (ref[offset], called[0][offset], genotype)),)
+    offsets = {offset for alt in called for offset in claimed_offsets(ref, alt)}
+    return fate, variants, tuple((offset, ("", "", "")) for offset in offsets)
 
 
-def _table(rows: list[_Row]) -> pd.DataFrame:
-    table = pd.DataFrame(rows, columns=["chrom", "pos", "ref", "alt", "GT", "phase_set"])
-    return sort_sites(table.astype(dict.fromkeys(["ref", "alt", "GT", "phase_set"], "category")))
+class _Rows:
+    """A growing site table. Rows share their strings, so that each takes 32 bytes."""
+
+    def __init__(self) -> None:
+        self.chrom: list[str] = []
+        self.pos = array("q")
+        self.alleles: list[tuple[str, str, str]] = []
+        self.phase_set: list[str] = []
+
+    def add(self, chrom: str, pos: int, marks: _Marks, phase_set: str) -> None:
+        for offset, alleles in marks:
+            self.chrom.append(sys.intern(chrom))
+            self.pos.append(pos + offset)
+            self.alleles.append(alleles)
+            self.phase_set.append(sys.intern(phase_set))
+
+    def table(self) -> pd.DataFrame:
+        def coded(words: list[str]) -> pd.Categorical:
+            codes, names = pd.factorize(np.array(words, object), sort=True)
+            return pd.Categorical.from_codes(codes, pd.Index(names, dtype="str"))
+
+        columns = {"chrom": coded(self.chrom), "pos": np.array(self.pos)}
+        for number, name in enumerate(["ref", "alt", "GT"]):
+            columns[name] = coded([alleles[number] for alleles in self.alleles])
+        return sort_sites(pd.DataFrame({**columns, "phase_set": coded(self.phase_set)}))
+
+
+def _lone_snps(claims: pd.DataFrame) -> pd.DataFrame:
+    snps = claims[(claims["GT"] != "") & ~claims.duplicated(["chrom", "pos"], keep=False)]
+    words = snps.select_dtypes("category")
+    snps = snps.assign(**{name: words[name].cat.remove_unused_categories() for name in words})
+    return snps.reset_index(drop=True)
 
 
 def read_genotypes(path: AnyPath, individual: str) -> Genotypes:
     """The individual's heterozygous SNPs, with an account of every other record."""
-    tally: Counter[str] = Counter()
-    rows: list[_Row] = []
-    variants: list[_Row] = []
-    crowded: Counter[tuple[str, int]] = Counter()
+    tally = dict.fromkeys(REASONS, 0)
+    variants, claims = _Rows(), _Rows()
     with closing(_lines(path, individual)) as lines:
         header = _header(path, lines)
-        for fields, sample in _records(path, lines, header.samples, individual):
+        for fields, pos, call, phase_set in _records(path, lines, header.samples, individual):
             header.lengths.setdefault(fields[0], 0)
-            fate, indices, genotype = _genotype(sample.get("GT", "."))
             if fields[6] not in ("PASS", "."):
                 tally["failed_filter"] += 1
                 continue
-            variants.extend(_variants(fields, sample))
-            if indices:
-                chrom, pos = sys.intern(fields[0]), int(fields[1])
-                ref, *alts = f"{fields[3]},{fields[4]}".upper().split(",")
-                if max(indices) > len(alts):
-                    tally["missing_genotype"] += 1
-                    continue
-                called = [alts[index - 1] for index in indices]
-                for offset in {offset for alt in called for offset in claimed_offsets(ref, alt)}:
-                    crowded[chrom, pos + offset] += 1
-                if fate == USED:
-                    # Position 0 is a telomere, which has no base.
-                    fate, offset = _snp(ref, called[0]) if pos else ("not_a_snp", 0)
-                if fate == USED:
-                    bases = ref[offset], called[0][offset]
-                    rows.append((chrom, pos + offset, *bases, genotype, sample.get("PS") or "."))
-                    limits.enforce(path, len(rows), limits.VARIANTS, "heterozygous SNPs")
+            # Position 0 is a telomere, which has no base.
+            fate, carried, claimed = _interpret(f"{fields[3]},{fields[4]}", call, pos > 0)
             tally[fate] += 1
-    alone = [row for row in rows if crowded[row[:2]] == 1]
-    tally.update({USED: len(alone) - len(rows), "same_position": len(rows) - len(alone)})
-    if not alone:
+            variants.add(fields[0], pos, carried, phase_set)
+            claims.add(fields[0], pos, claimed, phase_set)
+            limits.enforce(path, tally[USED], limits.VARIANTS, "heterozygous SNPs")
+    sites = _lone_snps(claims.table())
+    tally.update({USED: len(sites), "same_position": tally[USED] - len(sites)})
+    if sites.empty:
         left_out = listing(f"{tally[fate]:,} {fate}" for fate in REASONS if tally[fate])
         raise InputError(
             path,
             f"{individual} has no usable heterozygous SNP (records left out: {left_out})",
             "give a VCF with this individual's diploid genotypes, and FILTER as PASS or .",
         )
-    counts = pd.DataFrame({"reason": REASONS, "records": [tally[fate] for fate in REASONS]})
-    return Genotypes(str(path), _table(alone), counts, header.lengths, _table(variants))
+    counts = pd.DataFrame(tally.items(), columns=["reason", "records"])
+    return Genotypes(str(path), sites, counts, header.lengths, variants.table())

@@ -1,0 +1,21 @@
+"""Count with the default filters, without Snakemake: `python count_once.py BAM VCF CORES`."""
+
+import sys
+
+from hetskew.counting.from_alignments import count_alignments
+from hetskew.counting.library import RESULT_COLUMNS
+from hetskew.counting.reads import ReadFilters
+from hetskew.formats.results import write_table
+from hetskew.formats.variants import read_genotypes
+
+if __name__ == "__main__":
+    reads, variants, cores = sys.argv[1:]
+    library = count_alignments(
+        reads,
+        read_genotypes(variants, "person"),
+        ReadFilters(10, 20, "flagged", True),
+        reference="reference",
+        mapping_bias="auto",
+        threads=int(cores),
+    )
+    write_table("counts.tsv.gz", library.counts[RESULT_COLUMNS])

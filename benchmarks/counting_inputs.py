@@ -1,0 +1,133 @@
+"""Seeded inputs for timing: one simulated contig, repeated under other names."""
+
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pysam
+from xopen import xopen
+
+CONTIGS = [f"chr{number}" for number in range(1, 21)]
+_BASES = np.frombuffer(b"ACGT", np.uint8)
+_READ, _INTRON = 75, 200
+_VCF_COLUMNS = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT"
+# Stands for the contig in text that is repeated. No quality, base or name holds it.
+_HERE = "~"
+
+
+@dataclass(frozen=True)
+class Library:
+    """`sites_a_read` is the mean number of SNPs under a read; `spliced` is a share of the reads."""
+
+    reads: int
+    sites: int
+    sites_a_read: float
+    spliced: float = 0
+
+
+def _write_vcf(path: Path, length: int, samples: list[str], records: str) -> None:
+    header = ["##fileformat=VCFv4.2", *(f"##contig=<ID={c},length={length}>" for c in CONTIGS)]
+    header += ['##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">']
+    header += ["\t".join([_VCF_COLUMNS, *samples]), ""]
+    with pysam.BGZFile(str(path), "wb", None) as out:
+        out.write("\n".join(header).encode())
+        for contig in CONTIGS:
+            out.write(records.replace(_HERE, contig).encode())
+    pysam.tabix_index(str(path), preset="vcf", force=True)
+
+
+def _sam_records(rng: np.random.Generator, haplotypes: np.ndarray, library: Library) -> bytes:
+    """One contig's sorted pairs, with duplicates, doubtful places and sequencing errors."""
+    pairs = library.reads // len(CONTIGS) // 2
+    left, size = rng.integers(0, haplotypes.shape[1] - 1000, pairs), rng.integers(120, 400, pairs)
+    start = np.append(left, left + size - _READ)
+    spliced = rng.random(2 * pairs) < library.spliced
+    exon = np.where(spliced, rng.integers(10, _READ - 10, 2 * pairs), _READ)
+    offsets = np.arange(_READ, dtype=np.int32)
+    places = start[:, None] + offsets + _INTRON * (offsets >= exon[:, None])
+    codes = haplotypes[np.tile(rng.integers(0, 2, pairs), 2)[:, None], places]
+    drop = rng.exponential(1, codes.shape) * np.linspace(1.5, 5, _READ)
+    quality = np.clip(41 - drop, 2, 40).astype(np.uint8)
+    codes = (codes + (rng.random(codes.shape) < 0.1 ** (quality / 10))) % 4
+    flag = np.where(rng.random(pairs) < 0.5, [[99], [147]], [[163], [83]])
+    flag = (flag + pysam.FDUP * (rng.random(pairs) < 0.05)).ravel()
+    mapq = np.tile(np.where(rng.random(pairs) < 0.05, 0, 60), 2)
+    columns = [np.tile(rng.permutation(pairs), 2), flag, start + 1, mapq, exon]
+    columns += [np.roll(start, pairs) + 1, np.append(size, -size)]
+    columns += [letters.view(f"S{_READ}").ravel() for letters in (_BASES[codes], quality + 33)]
+    order = np.argsort(start)
+    lines = []
+    for name, bits, pos, score, first, mate, span, bases, scores in zip(
+        *(column[order].tolist() for column in columns), strict=True
+    ):
+        cigar = f"{first}M{_INTRON}N{_READ - first}M" if first < _READ else f"{_READ}M"
+        lines.append(
+            f"RUN7:{_HERE}:{name}\t{bits}\t{_HERE}\t{pos}\t{score}\t{cigar}\t=\t{mate}\t{span}\t"
+            f"{bases.decode()}\t{scores.decode()}\tNH:i:1\n"
+        )
+    return "".join(lines).encode()
+
+
+def write_library(folder: Path, library: Library, samtools: Sequence[object]) -> None:
+    """genome.fa, person.vcf.gz and reads.bam, whose index is written last."""
+    rng = np.random.default_rng(1)
+    sites = library.sites // len(CONTIGS)
+    length = round(sites * _READ / library.sites_a_read)
+    haplotypes = np.tile(rng.integers(0, 4, length, np.uint8), (2, 1))
+    places = np.sort(rng.choice(length, sites, replace=False))
+    haplotypes[1, places] = (haplotypes[0, places] + rng.integers(1, 4, sites)) % 4
+    ref, alt = (_BASES[haplotype].tobytes().decode() for haplotype in haplotypes)
+    (folder / "genome.fa").write_text("".join(f">{contig}\n{ref}\n" for contig in CONTIGS))
+    records = (
+        f"{_HERE}\t{at + 1}\t.\t{ref[at]}\t{alt[at]}\t.\tPASS\t.\tGT\t0|1\n" for at in places
+    )
+    _write_vcf(folder / "person.vcf.gz", length, ["person"], "".join(records))
+
+    header = "@HD\tVN:1.6\tSO:coordinate\n" + "".join(
+        f"@SQ\tSN:{c}\tLN:{length}\n" for c in CONTIGS
+    )
+    reads, bam = _sam_records(rng, haplotypes, library), folder / "reads.bam"
+    command = [*map(str, samtools), "view", "-@2", "-b", "-o", str(bam), "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as packer:
+        assert packer.stdin
+        packer.stdin.write(header.encode())
+        for contig in CONTIGS:
+            packer.stdin.write(reads.replace(_HERE.encode(), contig.encode()))
+    subprocess.run([*map(str, samtools), "index", "-@2", str(bam)], check=True)
+
+
+def write_cohort(path: Path, records: int, samples: int) -> None:
+    """A VCF in which a sample is heterozygous at a third of the records; a tenth are indels."""
+    rng = np.random.default_rng(2)
+    count = records // len(CONTIGS)
+    calls = np.array(["0|0", "0|1", "1|0", "1|1"])
+    rows = [
+        "\t".join(row) for row in rng.choice(calls, (997, samples), p=[0.5, 1 / 6, 1 / 6, 1 / 6])
+    ]
+    alleles = rng.choice(["A\tG", "C\tT", "G\tT", "CA\tC"], count, p=[0.3, 0.3, 0.3, 0.1])
+    places = np.cumsum(rng.integers(1, 1000, count))
+    lines = (
+        f"{_HERE}\t{pos}\t.\t{pair}\t50\tPASS\tAN={2 * samples}\tGT\t{rows[number % len(rows)]}\n"
+        for number, (pos, pair) in enumerate(zip(places, alleles, strict=True))
+    )
+    _write_vcf(path, int(places[-1]) + 1, [f"s{n}" for n in range(samples)], "".join(lines))
+
+
+def write_annotation(path: Path, genes: int) -> None:
+    """A GTF of about GENCODE's shape: four transcripts a gene, and as many CDS rows as exons."""
+    lines = []
+    for gene in range(genes // len(CONTIGS)):
+        for transcript in range(4):
+            notes = f'gene_id "{_HERE}G{gene}"; transcript_id "{_HERE}T{gene}.{transcript}"; '
+            notes += 'gene_type "protein_coding"; level 2; ' + 'tag "basic_annotation"; ' * 12
+            for exon in range(transcript, transcript + 7):
+                start = 1 + 30_000 * gene + 2000 * exon
+                for kind in ("exon", "CDS"):
+                    lines.append(
+                        f"{_HERE}\tsim\t{kind}\t{start}\t{start + 150}\t.\t+\t.\t{notes}\n"
+                    )
+    text = "".join(lines)
+    with xopen(path, "wt") as out:
+        out.writelines(text.replace(_HERE, contig) for contig in CONTIGS)

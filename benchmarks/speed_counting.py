@@ -1,0 +1,93 @@
+"""Time the counting of alleles, and the reading of the large files that it needs."""
+
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from counting_inputs import Library, write_annotation, write_cohort, write_library
+from measure import HETSKEW, Comparison, Cost, Setup, measure
+
+from hetskew.formats import samtools
+from hetskew.formats.fasta import index_reference
+
+
+def _samtools(setup: Setup) -> list[object]:
+    return [setup.samtools] if setup.samtools else [sys.executable, "-P", samtools.__file__]
+
+
+def _prepare(setup: Setup, library: Library) -> None:
+    if not (setup.folder / "reads.bam.bai").exists():
+        write_library(setup.folder, library, _samtools(setup))
+
+
+def _count(setup: Setup, reads: str, cores: int) -> Cost:
+    script = Path(__file__).with_name("count_once.py")
+    return measure([sys.executable, script, reads, "person.vcf.gz", cores], cores, setup.folder)
+
+
+def _wasp2(setup: Setup, cores: int) -> tuple[str, Cost | None]:
+    if not setup.wasp2:
+        return "", None
+    command = ["env", f"WASP2_RUST_THREADS={cores}", setup.wasp2 / "wasp2-count", "count-variants"]
+    command += ["reads.bam", "person.vcf.gz", "-s", "person", "-o", "wasp2.tsv"]
+    return "WASP2", measure(command, cores, setup.folder)
+
+
+def _workflow(setup: Setup, cores: int) -> Cost:
+    study = setup.folder / "study"
+    shutil.rmtree(study, ignore_errors=True)
+    study.mkdir()
+    (study / "config.yaml").write_text("samples: samples.tsv\nvariants: ../person.vcf.gz\n")
+    (study / "samples.tsv").write_text("sample\tbam\nreads\t../reads.bam\n")
+    return measure([HETSKEW, "run", "counts", "--cores", cores], cores, study)
+
+
+def counting(setup: Setup) -> Iterator[Comparison]:
+    library = Library(round(8e6 * setup.scale), round(71_000 * setup.scale), sites_a_read=0.05)
+    _prepare(setup, library)
+    work = f"Count {library.reads:,} reads at {library.sites:,} sites"
+    for cores in (1, 2):
+        ours, peer = _count(setup, "reads.bam", cores), _wasp2(setup, cores)
+        yield Comparison(f"{work}, in one Python call", cores, ours, *peer)
+    yield Comparison(f"{work}, by `hetskew run counts`", 2, _workflow(setup, 2), *peer)
+    if setup.samtools:
+        floor = measure([setup.samtools, "view", "-c", "-@2", "reads.bam"], 2, setup.folder)
+        yield Comparison(f"{work}, in one Python call", 2, ours, "`samtools view -c`", floor)
+
+
+def rna(setup: Setup) -> Iterator[Comparison]:
+    library = Library(round(1e6 * setup.scale), round(20_000 * setup.scale), 1, spliced=0.3)
+    _prepare(setup, library)
+    if not (setup.folder / "reference").exists():
+        pack = [*_samtools(setup), "view", "-C", "-T", "genome.fa", "-o", "reads.cram", "reads.bam"]
+        subprocess.run(list(map(str, pack)), cwd=setup.folder, check=True)
+        index_reference(setup.folder / "genome.fa", setup.folder / "reference")
+    work = f"Count {library.reads:,} RNA reads, with a SNP every 75 bases"
+    yield Comparison(work, 2, _count(setup, "reads.bam", 2), *_wasp2(setup, 2))
+    yield Comparison(f"{work}, from CRAM", 2, _count(setup, "reads.cram", 2))
+
+
+def _call(setup: Setup, module: str, function: str, *arguments: str) -> Cost:
+    code = f"from hetskew.formats.{module} import {function}; {function}(*{arguments})"
+    return measure([sys.executable, "-c", code], 1, setup.folder)
+
+
+def vcf(setup: Setup) -> Iterator[Comparison]:
+    records, samples = round(1e6 * setup.scale), 100
+    if not (setup.folder / "cohort.vcf.gz.tbi").exists():
+        write_cohort(setup.folder / "cohort.vcf.gz", records, samples)
+    cost = _call(setup, "variants", "read_genotypes", "cohort.vcf.gz", f"s{samples // 2}")
+    yield Comparison(f"Read a VCF of {records:,} records and {samples} samples", 1, cost)
+
+
+def gtf(setup: Setup) -> Iterator[Comparison]:
+    genes = round(60_000 * setup.scale)
+    if not (setup.folder / "genes.gtf.gz").exists():
+        write_annotation(setup.folder / "genes.gtf.gz", genes)
+    cost = _call(setup, "regions", "read_regions", "genes.gtf.gz")
+    yield Comparison(f"Read a GTF of {genes:,} genes", 1, cost)
+
+
+WORKLOADS = {"counting": counting, "rna": rna, "vcf": vcf, "gtf": gtf}

@@ -17,5 +17,6 @@ seconds <- function(classes, iterations) {
 # R compiles a function during its first calls, which must not count.
 iASeqmotiffit <- compiler::cmpfun(iASeqmotiffit)
 # The shorter run comes first, so that any warming up counts in iASeq's favour.
-each <- sapply(as.integer(arguments[-(1:4)]), function(k) diff(c(seconds(k, 1), seconds(k, 2))))
+iteration <- function(k) diff(c(seconds(k, 1), seconds(k, 3))) / 2
+each <- sapply(as.integer(arguments[-(1:4)]), iteration)
 write(each, arguments[4])

@@ -9,7 +9,6 @@ import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -111,6 +110,14 @@ def _script(name: str) -> list[str]:
     return [sys.executable, "-P", str(Path(__file__).with_name(name))]
 
 
+def _start(
+    command: list[str], source: IO[bytes] | None, log: IO[bytes], env: dict[str, str]
+) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        command, stdin=source, stdout=subprocess.PIPE, stderr=log, env=env, pipesize=_PIPE_BYTES
+    )
+
+
 class ReadsOverSites:
     """Batches of the reads whose span holds a site (all, for None), with SAM's eleven columns.
 
@@ -170,12 +177,11 @@ class ReadsOverSites:
         with tempfile.TemporaryDirectory() as folder, open(Path(folder, "log"), "w+b") as log:
             # An empty search path keeps htslib from downloading a CRAM's reference.
             offline = {**os.environ, "REF_PATH": folder, "REF_CACHE": folder}
-            start = partial(subprocess.Popen[bytes], stdout=subprocess.PIPE, pipesize=_PIPE_BYTES)
             command = self._command(Path(folder))
             with (
                 open(self.path, "rb") as packed,
-                start(_script("unpack.py"), stdin=packed, stderr=log) as unpack,
-                start(command, stdin=unpack.stdout, stderr=log, env=offline) as view,
+                _start(_script("unpack.py"), packed, log, offline) as unpack,
+                _start(command, unpack.stdout, log, offline) as view,
                 ThreadPoolExecutor(1) as ahead,
             ):
                 assert unpack.stdout

@@ -1,3 +1,5 @@
 # Applies to every run, so it holds nothing that a cluster's profile would need to override.
 keep-going: true
 rerun-incomplete: true
+# The default scheduler starts a solver at every step, which costs more than it saves here.
+scheduler: greedy

@@ -27,7 +27,7 @@ rule read_genotypes:
         ENV
     threads: 1
     resources:
-        mem_mb=memory(3000, 0),
+        mem_mb=memory(1500, 0),
         runtime=minutes(15, 10),
     params:
         settings=lambda wildcards: {
@@ -50,7 +50,7 @@ rule count_alleles:
         ENV
     threads: lambda wildcards: 2 if study.samples[wildcards.sample].bam else 1
     resources:
-        mem_mb=memory(1500, 0.3, aligning=study.config["mapping_bias"] == "remap"),
+        mem_mb=counting_memory,
         runtime=minutes(10, 3),
     params:
         settings=counting_settings,

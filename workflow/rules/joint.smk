@@ -31,7 +31,7 @@ rule fit_classes:
         ENV
     threads: 1
     resources:
-        mem_mb=memory(700, 15),
+        mem_mb=memory(400, 12),
         runtime=minutes(15, 200),
     params:
         settings=study.settings("seed"),

@@ -1,0 +1,62 @@
+"""Time whole processes, and hold one comparison of hetskew with a peer."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+
+HETSKEW = Path(sys.executable).with_name("hetskew")
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Wall time, CPU time of all the processes, and the peak memory of the largest."""
+
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Where inputs go, their size relative to the usual one, and the peers that were given."""
+
+    folder: Path
+    scale: float
+    wasp2: Path | None
+    samtools: Path | None
+    iaseq: Path | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    work: str
+    cores: int
+    ours: Cost
+    peer: str = ""
+    theirs: Cost | None = None
+
+
+def measure(command: Sequence[object], cores: int, folder: Path) -> Cost:
+    """Run a command in a folder, confined to some cores."""
+    allowed = sorted(os.sched_getaffinity(0))[-cores:]
+    with TemporaryFile() as output:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            list(map(str, command)),
+            cwd=folder,
+            stdout=output,
+            stderr=output,
+            preexec_fn=lambda: os.sched_setaffinity(0, allowed),
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            output.seek(0)
+            raise RuntimeError(f"{command} failed:\n{output.read().decode()[-3000:]}")
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)

@@ -98,7 +98,7 @@ def joint(setup: Setup) -> Iterator[Comparison]:
     yield Comparison("The joint target, tables to calls", 2, ours, peer, theirs)
 
 
-def start_up(setup: Setup) -> Iterator[Comparison]:
+def dry_run_cost(setup: Setup) -> Iterator[Comparison]:
     libraries = round(LIBRARIES * setup.scale)
     for sample in range(libraries):
         table = f"chrom\tpos\tref\talt\tref_count\talt_count\nchr1\t100\tA\tG\t{sample}\t5\n"
@@ -106,10 +106,9 @@ def start_up(setup: Setup) -> Iterator[Comparison]:
     write_study(setup.folder, [sample // 2 for sample in range(libraries)])
     dry_run = measure([HETSKEW, "run", "--dry-run"], 1, setup.folder)
     yield Comparison(f"A dry run of {libraries:,} libraries", 1, dry_run)
-    yield Comparison("`hetskew --help`", 1, measure([HETSKEW, "--help"], 1, setup.folder))
 
 
-WORKLOADS = {"joint": joint, "start-up": start_up}
+WORKLOADS = {"joint": joint, "dry-run": dry_run_cost}
 
 if __name__ == "__main__":
     if sys.argv[1] == "inputs":

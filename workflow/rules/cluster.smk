@@ -1,0 +1,1 @@
+# Which jobs are too cheap to be worth a place in the queue.

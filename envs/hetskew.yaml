@@ -1,3 +1,4 @@
+# What the steps import, at the versions in constraints.txt. Snakemake lends each job hetskew itself.
 channels:
   - conda-forge
   - nodefaults
@@ -7,11 +8,13 @@ dependencies:
   - pip:
       - beautifulsoup4==4.15.0
       - isal==1.9.1
+      - jsonschema==4.26.0
       - numpy==2.4.6
       - pandas==3.1.2
       - pyarrow==27.0.0
       - pybwa==2.3.2
       - pysam==0.24.1
       - python-calamine==0.12.0
+      - PyYAML==6.0.5
       - scipy==1.17.1
       - xopen==2.1.0

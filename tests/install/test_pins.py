@@ -1,0 +1,41 @@
+"""The imports, pyproject.toml, constraints.txt and the conda environment agree."""
+
+import ast
+import sys
+from importlib.metadata import packages_distributions
+
+import yaml
+from packaging.utils import canonicalize_name
+
+from install.venvs import PROJECT, specifiers
+from shared_data import ROOT
+
+RANGES = specifiers(PROJECT["dependencies"])
+PINS = specifiers((ROOT / "constraints.txt").read_text().splitlines())
+
+
+def imported_modules():
+    for path in (ROOT / "scripts").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name.split(".")[0] for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                yield node.module.split(".")[0]
+
+
+def test_the_dependencies_are_what_the_code_imports():
+    modules = set(imported_modules()) - sys.stdlib_module_names - {"hetskew"}
+    providers = packages_distributions()
+    assert {canonicalize_name(providers[module][0]) for module in modules} == set(RANGES)
+
+
+def test_each_pin_is_in_its_range():
+    for name, bounds in (RANGES | specifiers(PROJECT["optional-dependencies"]["cluster"])).items():
+        (pin,) = PINS[name]
+        assert pin.version in bounds, name
+
+
+def test_the_conda_environment_holds_the_dependencies_at_their_pins():
+    environment = yaml.safe_load((ROOT / "envs/hetskew.yaml").read_text())
+    expected = {name: PINS[name] for name in RANGES if name != "snakemake"}
+    assert specifiers(environment["dependencies"][-1]["pip"]) == expected

@@ -3,3 +3,5 @@ keep-going: true
 rerun-incomplete: true
 # The default scheduler starts a solver at every step, which costs more than it saves here.
 scheduler: greedy
+# Not `code`, which goes by the scripts' dates: each step has a hash of its code as a param.
+rerun-triggers: [mtime, params, input, software-env]

@@ -14,6 +14,7 @@ rule index_aligner:
         runtime=minutes(15, 60),
     params:
         settings=study.settings("aligner", "aligner_index"),
+        made_from=made_from("index_aligner"),
     script:
         "../../scripts/index_aligner.py"
 
@@ -33,5 +34,6 @@ rule simulate_bias:
         runtime=minutes(120, 10),
     params:
         settings=study.settings("aligner", "min_mapq", "read_length"),
+        made_from=made_from("simulate_bias"),
     script:
         "../../scripts/simulate_bias.py"

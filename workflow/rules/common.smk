@@ -12,7 +12,14 @@ if (SCRIPTS / "hetskew").is_dir():
     search_path = filter(None, [str(SCRIPTS), os.getenv("PYTHONPATH")])
     os.environ.update(PYTHONPATH=os.pathsep.join(search_path))
 
-from hetskew.errors import StudyError
+from snakemake.logging import logger
+
+from hetskew.errors import InputError, StudyError
+from hetskew.job import disk_problem
+from hetskew.reruns import stale
+from hetskew.reruns.code import code_hash
+from hetskew.reruns.identity import identity
+from hetskew.reruns.provenance import describe
 from hetskew.study.plan import load_study
 
 try:
@@ -38,6 +45,7 @@ LIKELIHOODS = "intermediate/individuals/{individual}/joint/likelihoods.npz"
 UNITS = "intermediate/individuals/{individual}/joint/units.zip"
 FIT = "intermediate/individuals/{individual}/joint/K{classes}.npz"
 REGIONS = "intermediate/regions/{key}.zip"
+PROVENANCE = "results/provenance.yaml"
 
 
 wildcard_constraints:
@@ -59,6 +67,43 @@ REGION_FILES = {
     for path in [study.config["blacklist"], *(row.regions for row in study.samples.values())]
     if path
 }
+
+
+INPUT_FILES = sorted(
+    {
+        study.config["reference"],
+        *REGION_FILES.values(),
+        *(path for row in study.samples.values() for path in (row.source, row.variants)),
+    }
+    - {None}
+)
+
+
+def made_from(step, user_files=lambda wildcards: []):
+    """A param that changes with the step's code, and with the content of the user's files.
+
+    Snakemake alone misses a file replaced by an older one. The demo's files are a rule's outputs.
+    """
+    return lambda wildcards: {"code": code_hash(step)} | {
+        path: identity(path)
+        for path in user_files(wildcards)
+        if not (study.is_demo and path.startswith("demo/"))
+    }
+
+
+def retire_stale_results():
+    try:
+        expected, current = stale.plan_results(workflow)
+        if study.is_demo:
+            stale.check_no_other_study(expected)
+        if moved := stale.set_aside(expected, current):
+            logger.info(f"hetskew: moved {len(moved)} earlier results to {stale.SUPERSEDED}/.")
+    except (InputError, OSError) as error:
+        sys.exit(f"hetskew: {disk_problem(error) or error}")
+
+
+def variants_of(wildcards):
+    return study.individuals[wildcards.individual][0].variants
 
 
 def stored(libraries):
@@ -177,9 +222,13 @@ def minutes(base, per_input_gb):
 
 
 def count_results():
-    return [f"results/{name}/sites.tsv.gz" for name in study.individuals] + [
-        f"results/{row.folder}/counts/{row.sample}.tsv.gz" for row in study.samples.values()
-    ]
+    tables = ["sites.tsv.gz", "accounting/filters.tsv", "accounting/ref_fractions.tsv"]
+    paths = [f"results/{name}/{table}" for name in study.individuals for table in tables]
+    for row in study.samples.values():
+        tables = [f"counts/{row.sample}.tsv.gz", f"accounting/libraries/{row.sample}.tsv"]
+        tables += ["accounting/variants.tsv"] if row.variants else []
+        paths += [f"results/{row.folder}/{table}" for table in tables]
+    return list(dict.fromkeys(paths))
 
 
 def imbalance_results():

@@ -11,13 +11,15 @@ rule index_reference:
     resources:
         mem_mb=memory(500, 0),
         runtime=minutes(10, 3),
+    params:
+        made_from=made_from("index_reference", lambda wildcards: [study.config["reference"]]),
     script:
         "../../scripts/index_reference.py"
 
 
 rule read_genotypes:
     input:
-        variants=lambda wildcards: study.individuals[wildcards.individual][0].variants,
+        variants=variants_of,
     output:
         genotypes=GENOTYPES,
         tally="results/{individual}/accounting/variants.tsv",
@@ -33,6 +35,7 @@ rule read_genotypes:
         settings=lambda wildcards: {
             "individual": study.individuals[wildcards.individual][0].individual
         },
+        made_from=made_from("read_genotypes", lambda wildcards: [variants_of(wildcards)]),
     script:
         "../../scripts/read_genotypes.py"
 
@@ -54,5 +57,8 @@ rule count_alleles:
         runtime=minutes(10, 3),
     params:
         settings=counting_settings,
+        made_from=made_from(
+            "count_alleles", lambda wildcards: [study.samples[wildcards.sample].source]
+        ),
     script:
         "../../scripts/count_alleles.py"

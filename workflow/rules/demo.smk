@@ -15,5 +15,6 @@ if study.is_demo:
             runtime=minutes(10, 0),
         params:
             settings=study.settings("seed"),
+            made_from=made_from("simulate_demo"),
         script:
             "../../scripts/simulate_demo.py"

@@ -11,6 +11,8 @@ rule read_regions:
     resources:
         mem_mb=memory(1500, 2),
         runtime=minutes(10, 10),
+    params:
+        made_from=made_from("read_regions", lambda wildcards: [REGION_FILES[wildcards.key]]),
     script:
         "../../scripts/read_regions.py"
 
@@ -33,5 +35,6 @@ rule filter_sites:
         runtime=minutes(10, 5),
     params:
         settings=filter_settings,
+        made_from=made_from("filter_sites"),
     script:
         "../../scripts/filter_sites.py"

@@ -14,6 +14,7 @@ rule fit_null:
         runtime=minutes(10, 5),
     params:
         settings=dataset_settings("dispersion", "null_fraction", "pseudocount", "min_count"),
+        made_from=made_from("fit_null"),
     script:
         "../../scripts/fit_null.py"
 
@@ -35,6 +36,7 @@ rule collect_nulls:
         runtime=minutes(5, 0),
     params:
         settings=lambda wildcards: {"datasets": list(study.datasets[wildcards.individual])},
+        made_from=made_from("collect_nulls"),
     script:
         "../../scripts/collect_nulls.py"
 
@@ -56,6 +58,7 @@ rule imbalance_sites:
         runtime=minutes(10, 5),
     params:
         settings=dataset_settings("min_count", "pseudocount", "fdr"),
+        made_from=made_from("imbalance_sites"),
     script:
         "../../scripts/imbalance_sites.py"
 
@@ -78,6 +81,7 @@ rule imbalance_regions:
         runtime=minutes(10, 10),
     params:
         settings=region_test_settings,
+        made_from=made_from("imbalance_regions"),
     script:
         "../../scripts/imbalance_regions.py"
 
@@ -104,5 +108,6 @@ rule check_replicates:
                 for dataset, rows in study.datasets[wildcards.individual].items()
             },
         },
+        made_from=made_from("check_replicates"),
     script:
         "../../scripts/check_replicates.py"

@@ -16,6 +16,7 @@ rule joint_likelihoods:
         runtime=minutes(10, 10),
     params:
         settings=likelihood_settings,
+        made_from=made_from("joint_likelihoods"),
     script:
         "../../scripts/joint_likelihoods.py"
 
@@ -35,6 +36,7 @@ rule fit_classes:
         runtime=minutes(15, 200),
     params:
         settings=study.settings("seed"),
+        made_from=made_from("fit_classes"),
     script:
         "../../scripts/fit_classes.py"
 
@@ -62,5 +64,6 @@ for individual, datasets in study.datasets.items():
             runtime=minutes(10, 30),
         params:
             settings=study.settings("fdr") | {"datasets": list(datasets)},
+            made_from=made_from("select_model"),
         script:
             "../../scripts/select_model.py"

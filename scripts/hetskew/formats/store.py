@@ -19,11 +19,15 @@ if TYPE_CHECKING:
 Record = TypeVar("Record")
 
 
+def scratch_folder(path: AnyPath) -> Path:
+    """Always the same for one path, so that a rerun clears what a killed job left."""
+    return Path(path).with_name(f".{Path(path).name}.partial")
+
+
 @contextmanager
 def atomic(path: AnyPath) -> Iterator[Path]:
     """A place to write a file or folder, which takes the real name only once it is complete."""
-    final = Path(path)
-    scratch = final.with_name(f".{final.name}.partial")
+    final, scratch = Path(path), scratch_folder(path)
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(parents=True)
     try:

@@ -1,0 +1,63 @@
+"""The record of what the results were made from. It holds no time, and no path of the install."""
+
+import platform
+from collections.abc import Iterable, Mapping
+from importlib.metadata import PackageNotFoundError, version
+from typing import TYPE_CHECKING, Any
+
+import yaml
+
+from hetskew.errors import AnyPath
+from hetskew.formats.store import atomic
+from hetskew.reruns.code import LIBRARIES, code_hash, step_names
+from hetskew.reruns.identity import BLOCK_BYTES, BLOCKS, identity
+
+if TYPE_CHECKING:
+    from hetskew.study.plan import Study
+
+_COLUMNS = (
+    "sample",
+    "dataset",
+    "individual",
+    "role",
+    "strand",
+    "bam",
+    "counts",
+    "variants",
+    "regions",
+)
+_HEADER = f"""\
+# What the results beside this file were made from.
+# sha256 is of the whole file. sampled_sha256 is of {BLOCKS} blocks of {BLOCK_BYTES} bytes:
+# block i starts at floor(i * (bytes - {BLOCK_BYTES}) / {BLOCKS - 1}), for i from 0.
+"""
+
+
+def _own_version() -> str:
+    try:
+        return version("hetskew")
+    except PackageNotFoundError:
+        return "not installed"  # Run from a clone: the code's hashes identify it.
+
+
+def describe(study: "Study") -> dict[str, Any]:
+    """The part of the record that the process which plans the run knows."""
+    return {
+        "config": study.config | ({"samples": "the demo's sheet"} if study.is_demo else {}),
+        "samples": [{key: getattr(row, key) for key in _COLUMNS} for row in study.samples.values()],
+        "versions": {"hetskew": _own_version(), "snakemake": version("snakemake")},
+        "code": {step: code_hash(step) for step in step_names()},
+    }
+
+
+def write_provenance(path: AnyPath, description: Mapping[str, Any], inputs: Iterable[str]) -> None:
+    """Add the inputs, and the versions as a job sees them, which under conda are its own."""
+    versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
+    record = {
+        **description,
+        "versions": description["versions"] | versions,
+        "inputs": {str(name): identity(name) for name in inputs},
+    }
+    with atomic(path) as partial:
+        text = yaml.safe_dump(record, sort_keys=False, allow_unicode=True)
+        partial.write_text(_HEADER + text, encoding="utf-8")

@@ -14,6 +14,7 @@ targets: counts, imbalance, joint (default: all of them)
 
 Every Snakemake option is passed on. The common ones:
   --cores N             use N cores (default: all)
+  --profile NAME        laptop (default), slurm, sge, lsf, pbs, generic, or your own
   --configfile FILE     read the settings from FILE
   --config KEY=VALUE    change one setting
   --directory DIR       work in DIR
@@ -46,6 +47,38 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _profile_paths(name: str) -> list[str]:
+    """What Snakemake is given for a profile's name. The user's own comes before a shipped one."""
+    from snakemake.cli import get_profile_dir
+
+    if name == "none" or get_profile_dir(name):
+        return [name]
+    folder = hetskew.project_root() / "profiles"
+    shipped = {known: [folder / known] for known in ("laptop", "slurm", "generic")}
+    for scheduler in ("sge", "lsf", "pbs"):
+        shipped[scheduler] = [folder / "generic", folder / "generic" / scheduler]
+    if name not in shipped:
+        raise InputError(
+            f"--profile {name}",
+            "there is no such profile",
+            f"Give one of {', '.join(shipped)}, or a folder that holds a config.yaml",
+        )
+    return [str(path) for path in shipped[name]]
+
+
+def _with_profiles(options: list[str], given: argparse.Namespace) -> list[str]:
+    """The options with each profile as a path. With none, a local run takes `laptop`."""
+    names = given.profile or (["laptop"] if given.executor in (None, "local") else [])
+    taken = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    taken.add_argument("--profile")
+    added = [f"--profile={path}" for name in names for path in _profile_paths(name)]
+    if names == ["laptop"] and given.jobs and not given.cores:
+        # On one machine --jobs means --cores, but Snakemake would let the profile's cores win.
+        taken.add_argument("--jobs", "-j")
+        added.append(f"--cores={given.jobs}")
+    return [*added, *taken.parse_known_args(options)[1]]
+
+
 def _run(options: list[str]) -> None:
     from snakemake import cli
 
@@ -57,8 +90,7 @@ def _run(options: list[str]) -> None:
     given, _ = cli.get_argument_parser().parse_known_args(options)
     for path in given.configfile or ():
         check_config_option(path)
-    is_sized = given.cores or given.jobs or given.profile or given.executor
-    cli.main(options if is_sized else ["--cores=all", *options])
+    cli.main(_with_profiles(options, given))
 
 
 def _demo(directory: Path, options: list[str]) -> None:

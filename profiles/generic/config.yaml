@@ -1,0 +1,21 @@
+# Any scheduler, through snakemake-executor-plugin-cluster-generic.
+# The folders beside this file add the commands for SGE, LSF and PBS.
+executor: cluster-generic
+max-status-checks-per-second: 2
+
+jobs: 50        # in the queue at once
+cores: 8        # the most that one job asks for
+local-cores: 2  # for the cheapest steps, which run where hetskew was started
+retries: 2      # each try asks for more memory and time
+latency-wait: 60
+
+# Short steps that come once a dataset share a job. No group holds a step together with one that
+# reads its output, because a job's request is worked out from inputs that exist already.
+groups:
+  fit_null: nulls_{individual}
+  check_replicates: nulls_{individual}
+  imbalance_sites: tests_{individual}
+  imbalance_regions: tests_{individual}
+group-components:
+  nulls_{individual}: 24
+  tests_{individual}: 24

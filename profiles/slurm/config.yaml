@@ -5,7 +5,7 @@ __definitions__:
 
 executor: slurm
 # Where accounting is off, sacct fails and the plugin would wait for it for ever.
-slurm-status-command: ?"squeue" if os.system("sacct --jobs=1 >/dev/null 2>&1") else "sacct"
+slurm-status-command: ?"squeue" if os.system("sacct >/dev/null 2>&1") else "sacct"
 slurm-logdir: logs/cluster
 
 jobs: 50        # in the queue at once

@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import hetskew
@@ -61,8 +62,12 @@ def _profile_paths(name: str) -> list[str]:
         raise InputError(
             f"--profile {name}",
             "there is no such profile",
-            f"Give one of {', '.join(shipped)}, or a folder that holds a config.yaml",
+            f"give one of {', '.join(shipped)}, or a folder that holds a config.yaml",
         )
+    plugin = "slurm" if name == "slurm" else "cluster-generic"
+    package = f"snakemake-executor-plugin-{plugin}"
+    if name != "laptop" and not find_spec(package.replace("-", "_")):
+        raise InputError(f"--profile {name}", "its plugin is missing", f"pip install {package}")
     return [str(path) for path in shipped[name]]
 
 

@@ -1,12 +1,6 @@
 # Which jobs are too cheap to be worth a place in the queue. The profiles group some others.
 
+CHEAP = ["collect_nulls", "read_regions", *(["simulate_demo"] if study.is_demo else [])]
 
-localrules:
-    collect_nulls,
-    read_regions,
-
-
-if study.is_demo:
-
-    localrules:
-        simulate_demo,
+# The `localrules` directive would miss the new names that a `module` gives its rules.
+workflow.localrules(*filter(None, map(workflow.modifier.avail_rulename, CHEAP)))

@@ -1,0 +1,185 @@
+"""Each row of the table in docs/reruns.md, and what becomes of stale results."""
+
+import os
+import shutil
+import subprocess
+import sys
+from hashlib import sha256
+
+import numpy as np
+import pytest
+import yaml
+
+from hetskew.reruns.code import step_code
+from hetskew.reruns.identity import identity
+from running import hetskew
+from shared_data import ROOT
+from tiny_study import (
+    ROWS,
+    configure,
+    contents,
+    copy_study,
+    finished_study,
+    jobs_in,
+    planned,
+    write_bam,
+    write_counts,
+)
+
+RECORD = {"record_provenance": 1}
+JOINT = {"joint_likelihoods": 1, "fit_classes": 1, "select_model": 1}
+TESTS = {"imbalance_sites": 2, "imbalance_regions": 2}
+AFTER_COUNTING = (
+    {"filter_sites": 1, "check_replicates": 1, "fit_null": 2, "collect_nulls": 1} | TESTS | JOINT
+)
+ONE_RECOUNTED = RECORD | {"count_alleles": 1} | AFTER_COUNTING
+
+
+@pytest.fixture
+def study(tmp_path_factory, tmp_path):
+    return copy_study(finished_study(tmp_path_factory.getbasetemp()), tmp_path / "study")
+
+
+def provenance(study):
+    return yaml.safe_load((study / "results/provenance.yaml").read_text())
+
+
+def test_nothing_runs_after_rows_are_reordered_and_a_small_file_is_touched(study):
+    configure(study, ROWS[::-1])
+    (study / "data/b1.tsv").touch()
+    assert planned(study) == {}
+
+
+@pytest.mark.parametrize(
+    ("change", "jobs"),
+    [
+        ({"max_classes": 3}, {"fit_classes": 2, "select_model": 1}),
+        ({"fdr": 0.2}, TESTS | {"select_model": 1}),
+        ({"regions": "data/other.bed"}, {"read_regions": 1, "imbalance_regions": 2} | JOINT),
+        ({"min_mapq": 30}, ONE_RECOUNTED),
+    ],
+    ids=["max_classes", "test setting", "regions", "read filter"],
+)
+def test_a_setting_reruns_what_depends_on_it(study, change, jobs):
+    (study / "data/other.bed").write_text("chr1\t0\t900\n")
+    configure(study, **change)
+    assert planned(study) == RECORD | jobs
+
+
+def test_only_an_added_library_is_counted(study):
+    write_bam(study / "data/a2.bam", 3)
+    configure(study, [*ROWS, {"sample": "a2", "dataset": "A", "bam": "data/a2.bam"}])
+    assert planned(study) == ONE_RECOUNTED
+
+
+def test_inputs_replaced_by_older_files_are_counted_again(study):
+    write_bam(study / "data/a1.bam", 4)
+    write_counts(study / "data/b1.tsv", 5)
+    for name in ("a1.bam", "b1.tsv"):
+        os.utime(study / "data" / name, (1e9, 1e9))
+    assert planned(study) == ONE_RECOUNTED | {"count_alleles": 2}
+
+
+def test_a_new_path_is_counted_again(study):
+    (study / "data/a1.bam").rename(study / "data/moved.bam")
+    configure(study, [ROWS[0] | {"bam": "data/moved.bam"}, ROWS[1]])
+    assert planned(study) == ONE_RECOUNTED
+
+
+def test_a_reinstall_runs_nothing_and_an_edit_runs_that_step_on(study, tmp_path):
+    install = tmp_path / "elsewhere"
+    for folder in ("scripts", "workflow", "config", "envs", "profiles"):
+        shutil.copytree(ROOT / folder, install / folder, copy_function=shutil.copy)
+    command = [sys.executable, "-m", "snakemake", "-n", "-s", install / "workflow/Snakefile"]
+    command += ["--workflow-profile", install / "profiles/default"]
+
+    def jobs():
+        done = subprocess.run(command, cwd=study, capture_output=True, text=True)
+        return jobs_in(done.stdout + done.stderr)
+
+    assert jobs() == {}
+    with open(install / "scripts/hetskew/models/joint/em.py", "a") as module:
+        module.write("EDITED = True\n")
+    assert jobs() == RECORD | JOINT
+
+
+def test_a_steps_code_takes_in_lazy_imports_child_processes_and_libraries():
+    counting = {getattr(item, "name", item) for item in step_code("count_alleles")}
+    assert {"count_alleles.py", "from_table.py", "cigar.py", "unpack.py", "pysam"} <= counting
+    assert not {"em.py", "dispersion.py", "cli.py"} & counting
+
+
+def test_removed_datasets_and_regions_leave_results_but_a_users_notes_stay(study):
+    for name in ("notes.txt", "me/imbalance/mine.sites.tsv.gz"):
+        (study / "results" / name).write_text("mine")
+    before = contents(study / "results")
+    configure(study, ROWS[:1], regions=None)
+    planned(study)
+    assert contents(study / "results") == before
+
+    # Only counts are asked for, so the tests of A, which are now out of date, must go as well.
+    hetskew(study, "run", "counts", "--cores", 2)
+    left = {name for name, data in contents(study / "results").items() if data}
+    tallies = ("filters", "ref_fractions", "variants", "libraries/a1")
+    assert left == {
+        *(".manifest", "provenance.yaml", "notes.txt", "me/imbalance/mine.sites.tsv.gz"),
+        *("me/counts/a1.tsv.gz", "me/sites.tsv.gz"),
+        *(f"me/accounting/{name}.tsv" for name in tallies),
+    }
+    kept = study / "intermediate/superseded/me/imbalance/B.regions.tsv.gz"
+    assert kept.read_bytes() == before["me/imbalance/B.regions.tsv.gz"]
+    record = provenance(study)
+    assert [row["sample"] for row in record["samples"]] == ["a1"]
+    assert record["config"]["regions"] is None
+    assert list(record["inputs"]) == ["data/a1.bam", "data/genome.fa", "data/me.vcf"]
+
+
+def test_a_partial_run_keeps_the_results_that_are_still_true(study):
+    before = contents(study / "results/me")
+    configure(study, max_classes=2)
+    assert jobs_in(hetskew(study, "run", "imbalance")) == RECORD | {"imbalance": 1}
+    assert contents(study / "results/me") == {
+        name: data for name, data in before.items() if not name.startswith("joint")
+    }
+    assert provenance(study)["config"]["max_classes"] == 2
+
+
+def test_a_removed_individual_goes_although_no_result_needs_making(study):
+    before = contents(study / "results")
+    (study / "data/you.vcf").write_text(
+        (study / "data/me.vcf").read_text().replace("\tme", "\tyou")
+    )
+    configure(study, [*ROWS, {"sample": "c1", "counts": "data/b1.tsv", "variants": "data/you.vcf"}])
+    hetskew(study, "run", "results/you/accounting/variants.tsv")
+    assert (study / "results/you").exists()
+    assert not (study / "results/provenance.yaml").exists()
+    configure(study)
+    assert jobs_in(hetskew(study, "run")) == RECORD
+    assert contents(study / "results") == before
+
+
+def test_the_demo_does_not_replace_a_study(study):
+    before = contents(study / "results")
+    (study / "config.yaml").unlink()
+    assert "add --configfile" in hetskew(study, "run", ok=False)
+    assert contents(study / "results") == before
+    assert not (study / "demo").exists()
+
+
+def test_provenance_identifies_inputs_and_versions(study):
+    record = provenance(study)
+    data = {f"data/{path.name}": path.read_bytes() for path in (study / "data").iterdir()}
+    assert record["inputs"] == {
+        name: {"bytes": len(raw), "sha256": sha256(raw).hexdigest()} for name, raw in data.items()
+    }
+    assert record["versions"]["numpy"] == np.__version__
+    assert record["config"]["min_mapq"] == 10
+    assert [row["individual"] for row in record["samples"]] == ["me", "me"]
+
+
+def test_a_large_file_is_sampled_as_the_record_says(tmp_path):
+    raw = np.random.default_rng(1).bytes(9_000_001)
+    (tmp_path / "large").write_bytes(raw)
+    starts = [i * (len(raw) - 262144) // 15 for i in range(16)]
+    expected = sha256(b"".join(raw[start : start + 262144] for start in starts)).hexdigest()
+    assert identity(str(tmp_path / "large")) == {"bytes": len(raw), "sampled_sha256": expected}

@@ -68,3 +68,13 @@ def test_a_bom_is_skipped(tmp_path):
     index_reference(path, tmp_path / "index")
     with open_reference(tmp_path / "index") as genome:
         assert genome.fetch("chr1") == "ACGTACCGGTTA"
+
+
+def test_a_study_that_holds_its_genome_can_be_moved(tmp_path, monkeypatch):
+    study = tmp_path / "study"
+    study.mkdir()
+    (study / "genome.fa").write_text(">chr1\nACGT\n")
+    monkeypatch.chdir(study)
+    index_reference("genome.fa", "intermediate/reference")
+    with open_reference(study.rename(tmp_path / "moved") / "intermediate/reference") as genome:
+        assert genome.fetch("chr1") == "ACGT"

@@ -24,6 +24,14 @@ def scratch_folder(path: AnyPath) -> Path:
     return Path(path).with_name(f".{Path(path).name}.partial")
 
 
+def _keep_links_local(folder: Path, final: Path) -> None:
+    """Make links within the working directory relative, so that a study can be moved."""
+    for link in list(folder.iterdir()) if folder.is_dir() else []:
+        if link.is_symlink() and (target := link.readlink()).is_relative_to(Path.cwd()):
+            link.unlink()
+            link.symlink_to(os.path.relpath(target, final))
+
+
 @contextmanager
 def atomic(path: AnyPath) -> Iterator[Path]:
     """A place to write a file or folder, which takes the real name only once it is complete."""
@@ -32,6 +40,7 @@ def atomic(path: AnyPath) -> Iterator[Path]:
     scratch.mkdir(parents=True)
     try:
         yield scratch / final.name
+        _keep_links_local(scratch / final.name, final.resolve())
         os.replace(scratch / final.name, final)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)

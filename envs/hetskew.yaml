@@ -1,7 +1,6 @@
 # What the steps import, at the versions in constraints.txt. Snakemake lends each job hetskew itself.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

@@ -15,8 +15,14 @@ pytestmark = [
 
 
 @pytest.fixture(scope="module")
-def envs(tmp_path_factory):
-    return tmp_path_factory.mktemp("envs")
+def envs(installed, tmp_path_factory):
+    """The environment is built first and given the tracer, since its jobs get no PYTHONPATH."""
+    envs = tmp_path_factory.mktemp("envs")
+    options = ["--sdm", "conda", "--conda-prefix", envs, "--conda-create-envs-only"]
+    venvs.run(tmp_path_factory.mktemp("build"), installed / "bin/hetskew", "run", *options)
+    for folder in envs.glob("*/lib/python*/site-packages"):
+        (folder / "sitecustomize.py").write_text(venvs.TRACER)
+    return envs
 
 
 def borrowed(jobs, envs):

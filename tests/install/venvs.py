@@ -25,7 +25,7 @@ import atexit, json, os, sys
 def record():
     modules = {name: vars(x).get("__file__") for name, x in sys.modules.copy().items()
                if "." not in name and x}
-    with open(os.path.join(os.path.dirname(__file__), f"{os.getpid()}.json"), "w") as file:
+    with open(os.path.join(os.environ["TRACE"], f"{os.getpid()}.json"), "w") as file:
         json.dump({"script": sys.argv[0], "prefix": sys.prefix, "modules": modules}, file)
 """
 
@@ -63,7 +63,7 @@ def trace(folder, *command):
     records = folder / "trace"
     records.mkdir()
     (records / "sitecustomize.py").write_text(TRACER)
-    run(folder, *command, PYTHONPATH=str(records))
+    run(folder, *command, PYTHONPATH=str(records), TRACE=str(records))
     processes = (json.loads(path.read_text()) for path in records.glob("*.json"))
     return [process for process in processes if "hetskew" in process["modules"]]
 

@@ -6,6 +6,7 @@ dependencies:
   - pip
   - pip:
       - beautifulsoup4==4.15.0
+      - charset-normalizer==3.5.3
       - isal==1.9.1
       - jsonschema==4.26.0
       - numpy==2.4.6

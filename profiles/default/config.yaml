@@ -5,3 +5,5 @@ rerun-incomplete: true
 scheduler: greedy
 # Not `code`, which goes by the scripts' dates: each step has a hash of its code as a param.
 rerun-triggers: [mtime, params, input, software-env]
+# A clone gives its jobs its own library through PYTHONPATH, which conda jobs would lose.
+conda-not-block-search-path-envvars: true

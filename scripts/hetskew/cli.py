@@ -81,7 +81,14 @@ def _with_profiles(options: list[str], given: argparse.Namespace) -> list[str]:
         # On one machine --jobs means --cores, but Snakemake would let the profile's cores win.
         taken.add_argument("--jobs", "-j")
         added.append(f"--cores={given.jobs}")
-    return [*added, *taken.parse_known_args(options)[1]]
+    # An option that changes nothing keeps the place of each one taken out. Without it, a target
+    # that follows would join a list before, as in `--config a=1 --profile slurm counts`.
+    spaced = []
+    for option in options:
+        if option.startswith(("--profile", "--jobs", "-j")):
+            spaced.append(f"--snakefile={given.snakefile}")
+        spaced.append(option)
+    return [*added, *taken.parse_known_args(spaced)[1]]
 
 
 def _run(options: list[str]) -> None:

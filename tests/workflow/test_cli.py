@@ -1,6 +1,7 @@
 import re
 from importlib.metadata import version
 
+import pytest
 import yaml
 
 import hetskew as package
@@ -63,3 +64,11 @@ def test_the_module_example_runs_beside_a_users_own_rules(tmp_path):
     hetskew(tmp_path, "run", "--snakefile", "Snakefile")
     assert (tmp_path / "results/individual/dispersion.tsv").exists()
     assert not (tmp_path / "results/individual/joint").exists()
+
+
+@pytest.mark.parametrize("option", [["--profile", "laptop"], ["-j", "2"]])
+def test_a_target_after_a_rewritten_option_stays_a_target(tmp_path, option):
+    tiny_study(tmp_path)
+    plan = hetskew(tmp_path, "run", "--dry-run", "--config", "fdr=0.1", *option, "counts")
+    assert "count_alleles" in plan
+    assert "fit_classes" not in plan

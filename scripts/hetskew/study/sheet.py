@@ -10,7 +10,8 @@ from hetskew.formats.text import find_header, read_rows
 from hetskew.study.schema import conform, properties
 
 _SYNONYMS = {"cram": "bam", "vcf": "variants", "peaks": "regions", "strandedness": "strand"}
-_NOT_IN_A_NAME = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|{}]|^[.=+@-]|\.$')
+# Beside what a file name cannot hold, $ ` and ': cluster plugins write names into shell commands.
+_NOT_IN_A_NAME = re.compile(r"""[\x00-\x1f\x7f/\\:*?"<>|{}$`']|^[.=+@-]|\.$""")
 _LONGEST_NAME = 150
 
 

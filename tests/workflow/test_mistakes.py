@@ -1,5 +1,6 @@
 """What the terminal shows for a mistake, and studies that are odd but valid."""
 
+import random
 import subprocess
 from pathlib import Path
 
@@ -65,13 +66,16 @@ def test_odd_names_and_paths_with_mixed_and_empty_libraries(tmp_path):
     folder = tmp_path / 'Zoë\'s "new" {study} $x'
     data = Path('it\'s "my" {data-1}')
     (folder / data).mkdir(parents=True)
-    reads = [Read(f"r{n}", 5, base) for n, base in enumerate("A" * 9 + "C" * 6)]
-    write_alignments(folder / data / "a b.bam", reads, {"chr1": 8})
-    write_alignments(folder / data / "empty.bam", [], {"chr1": 8})
+    # Long enough for the default mapping-bias filter to align to, with A at position 5.
+    tail = "".join(random.Random(1).choices("ACGT", k=195))
+    bases = enumerate("A" * 9 + "C" * 6)
+    reads = [Read(f"r{n}", 5, base + tail[:35]) for n, base in bases]
+    write_alignments(folder / data / "a b.bam", reads, {"chr1": 200})
+    write_alignments(folder / data / "empty.bam", [], {"chr1": 200})
     (folder / data / "t.tsv").write_text(HEADER + "1\t5\t20\t10\n")
-    (folder / data / "g.fa").write_text(">chr1\nAAAAAAAA\n")
+    (folder / data / "g.fa").write_text(f">chr1\nGCTGA{tail}\n")
     (folder / data / "p.bed").write_text("chr1\t0\t8\tpeak\n")
-    vcf = write_snps(folder / data / "v.vcf", [("chr1", 5, "A", "C", "0/1\t0/1")], {"chr1": 8})
+    vcf = write_snps(folder / data / "v.vcf", [("chr1", 5, "A", "C", "0/1\t0/1")], {"chr1": 200})
     vcf.write_text(vcf.read_text().replace("\tme", "\t001\t/data/x.bam"))
     rows = [
         {"sample": "1e5", "individual": "001", "dataset": "NA", "bam": data / "a b.bam"},

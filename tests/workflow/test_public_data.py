@@ -1,6 +1,7 @@
 """Each public data set runs as it is. test_peers.py has the ChIP-seq."""
 
 import pandas as pd
+import pytest
 
 from running import read, run_study
 from shared_data import DATA, needs_data
@@ -45,11 +46,15 @@ def test_rna_replicates_with_a_blacklist(tmp_path):
     assert 0.4 < (sites["ref_count"] / sites["N"]).median() < 0.6
 
 
-def test_balanced_dna_gives_no_call(tmp_path):
+# Indexing its 63 Mb chromosome for the aligner takes minutes.
+@pytest.mark.parametrize(
+    "mode", ["none", *(pytest.param(m, marks=pytest.mark.slow) for m in ("simulate", "remap"))]
+)
+def test_balanced_dna_gives_no_call(tmp_path, mode):
     folder = DATA / "na12878-dna"
     rows = [{"sample": "dna", "bam": folder / "reads.bam"}]
     settings = {"variants": folder / "nist.vcf.gz", "reference": folder / "chr20.fa.gz"}
-    run_study(tmp_path, rows, max_classes=1, **settings)
+    run_study(tmp_path, rows, max_classes=1, mapping_bias=mode, **settings)
     sites = read(tmp_path / "results/INTEGRATION/imbalance/dna.sites.tsv.gz")
     assert len(sites) >= 0.9 * 111
     assert not sites["significant"].any()

@@ -22,7 +22,8 @@ def plain_snakemake(folder):
 
 def test_a_mistake_found_before_the_work_is_all_that_is_shown(tmp_path):
     write_study(tmp_path, [{"sample": "s", "counts": "gone.tsv"}])
-    title, cause, fix = plain_snakemake(tmp_path).splitlines()
+    profile, title, cause, fix = plain_snakemake(tmp_path).splitlines()
+    assert profile.startswith("Using workflow specific profile")
     assert title == "hetskew found 1 problem in the study:"
     assert cause.startswith("- samples.tsv, row 2: gone.tsv does not exist")
     assert fix.startswith("  Fix: check the path")

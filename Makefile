@@ -1,21 +1,20 @@
 PYTHON ?= python3
 CORES ?= 2
-MARKS ?= not slow and not ci
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-install lint
+.PHONY: demo test test-all test-install lint
 
 demo: .venv/ready
 	$(BIN)/snakemake --cores $(CORES)
 
 test: .venv/ready
-	$(BIN)/pytest -n $(CORES) --dist loadfile --no-loadscope-reorder -m '$(MARKS)'
+	$(BIN)/pytest -n $(CORES) --dist loadfile --no-loadscope-reorder -m 'not slow'
 
-test-slow: .venv/ready
-	$(BIN)/pytest -n $(CORES) -m slow
+test-all: .venv/ready
+	$(BIN)/pytest -n $(CORES) --dist loadfile --no-loadscope-reorder
 
 test-install: .venv/ready
-	$(BIN)/pytest -m slow tests/install
+	$(BIN)/pytest tests/install
 
 lint: .venv/ready
 	$(BIN)/ruff check .
@@ -23,7 +22,7 @@ lint: .venv/ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/snakefmt --check workflow
-	$(BIN)/python .ci/lint_workflow.py
+	$(BIN)/snakemake --lint
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -16,34 +16,28 @@ from hetskew.steps.libraries import write_library
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with step(snakemake.log[0]):
-    inputs, settings = snakemake.input, snakemake.params.settings
-    genotypes = Genotypes.load(inputs.genotypes)
-    probes = None
-    if inputs.get("panel"):
-        probes = Probes.of(Panel.load(inputs.panel), settings["individual"], settings["parents"])
-    aligner = None
-    if inputs.get("index_folder"):
+with step(snakemake) as (work, _):
+    probes = aligner = None
+    if work["panel"]:
+        probes = Probes.of(Panel.load(work["panel"]), work["individual"], work["parents"])
+    if work["aligner"]:
         from hetskew.bias.aligners import Aligner
 
-        aligner = Aligner(settings["aligner"], inputs.index_folder, snakemake.threads)
+        aligner = Aligner(work["aligner"], work["index"], snakemake.threads)
     library = count_alignments(
-        inputs.bam,
-        genotypes,
-        ReadFilters(**settings["filters"]),
-        individual=settings["individual"],
-        seed=settings.get("seed", 0),
-        reference=inputs.get("reference"),
+        work["bam"],
+        Genotypes.load(work["genotypes"]),
+        ReadFilters(**work["filters"]),
+        individual=work["individual"],
+        seed=work["seed"],
+        reference=work["reference"],
         threads=snakemake.threads,
-        mapping_bias=settings["mapping_bias"],
+        mapping_bias=work["mapping_bias"],
         aligner=aligner,
         probes=probes,
-        listed=read_cell_table(**settings["cells"]) if settings["cells"] else None,
+        listed=read_cell_table(**work["cells"]) if work["cells"] else None,
     )
     if aligner:
         removed, total = library.profile.loc[0, ["fragments_removed", "fragments"]]
-        check_some_are_left("remap", removed, total, f"fragments of {listing(inputs.bam)}")
-    outputs = snakemake.output
-    write_library(
-        snakemake.wildcards.sample, library, outputs.library, outputs.counts, outputs.tally
-    )
+        check_some_are_left("remap", removed, total, f"fragments of {listing(work['bam'])}")
+    write_library(work["sample"], library, *work["outputs"])

@@ -3,17 +3,16 @@
 from typing import TYPE_CHECKING
 
 from hetskew.analysis.cohort import cohort_sites
+from hetskew.analysis.people import Person, lending_noise
 from hetskew.formats.results import write_table
 from hetskew.messages import log
 from hetskew.running.job import step
-from hetskew.steps.people import over_people
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with step(snakemake.log[0]):
-    params = snakemake.params
-    with over_people(params.work["people"], snakemake.threads) as (people, mapper):
-        table = cohort_sites(people, mapper, **params.settings)
+with step(snakemake, parallel=True) as (work, workers):
+    people = lending_noise([Person(**fields) for fields in work["people"]])
+    table = cohort_sites(people, workers.map, **work["settings"])
     log.info("%d of %d sites lean one way", table["significant"].sum(), len(table))
-    write_table(snakemake.output.table, table)
+    write_table(work["table"], table)

@@ -1,4 +1,4 @@
-"""Fit the joint model for one K."""
+"""Fit the joint model for one K, to each of a batch's individuals."""
 
 from typing import TYPE_CHECKING
 
@@ -11,8 +11,12 @@ from hetskew.running.job import step
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with step(snakemake.log[0]):
-    likelihoods = load_record(snakemake.input.likelihoods, Likelihoods)
-    fit = fit_classes(likelihoods, int(snakemake.wildcards.classes), **snakemake.params.settings)
+
+def write_fit(likelihoods: str, path: str, classes: int, seed: int) -> None:
+    fit = fit_classes(load_record(likelihoods, Likelihoods), classes, seed=seed)
     log.info("BIC %.2f after %d iterations; converged: %s", fit.bic, fit.iterations, fit.converged)
-    save_record(snakemake.output.fit, fit)
+    save_record(path, fit)
+
+
+with step(snakemake) as (work, workers):
+    workers.each(write_fit, **work)

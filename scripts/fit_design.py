@@ -3,18 +3,18 @@
 from typing import TYPE_CHECKING
 
 from hetskew.analysis.designs import Design, design_table
+from hetskew.analysis.people import Person, lending_noise
 from hetskew.formats.results import write_table
 from hetskew.messages import log
 from hetskew.running.job import step
-from hetskew.steps.people import over_people
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with step(snakemake.log[0]):
-    params, unit = snakemake.params, snakemake.wildcards.unit
-    design = Design(**params.work["design"])
-    with over_people(params.work["people"], snakemake.threads) as (people, mapper):
-        table = design_table(people, design, unit, mapper, **params.settings)
+with step(snakemake, parallel=True) as (work, workers):
+    unit = work["unit"]
+    design = Design(**work["design"])
+    people = lending_noise([Person(**fields) for fields in work["people"]])
+    table = design_table(people, design, unit, workers.map, **work["settings"])
     log.info("%d of %d %s differ", table["significant"].sum(), len(table), unit)
-    write_table(snakemake.output.table, table)
+    write_table(work["table"], table)

@@ -10,15 +10,14 @@ from hetskew.running.job import step
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with step(snakemake.log[0]):
-    inputs, settings = snakemake.input, snakemake.params.settings
-    with open_reference(inputs.reference) as genome:
-        check_build(**snakemake.params.alleles, genome=genome, reference=inputs.fasta)
+with step(snakemake) as (work, _):
+    with open_reference(work["reference"]) as genome:
+        check_build(**work["alleles"], genome=genome, reference=work["fasta"])
     prepare_index(
-        settings["aligner"],
-        inputs.fasta,
-        inputs.reference,
-        snakemake.output.index_folder,
-        given=settings["aligner_index"],
+        work["aligner"],
+        work["fasta"],
+        work["reference"],
+        work["index"],
+        given=work["aligner_index"],
         threads=snakemake.threads,
     )

@@ -8,5 +8,5 @@ from hetskew.running.job import step
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with step(snakemake.log[0]):
-    index_reference(snakemake.input.fasta, snakemake.output.reference)
+with step(snakemake) as (work, _):
+    index_reference(work["fasta"], work["reference"])

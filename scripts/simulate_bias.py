@@ -18,15 +18,14 @@ from hetskew.running.job import step
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with step(snakemake.log[0]):
-    inputs, settings = snakemake.input, snakemake.params.settings
-    profiles = {path: load_table(path, "profile").iloc[0] for path in inputs.libraries}
+with step(snakemake) as (work, _):
+    settings, chunk = work["settings"], work["chunk"]
+    profiles = {path: load_table(path, "profile").iloc[0] for path in work["libraries"]}
     unfiltered = [path for path in profiles if profiles[path]["fragment_filter"] != "remap"]
-    chunk = int(snakemake.wildcards.chunk), int(snakemake.wildcards.chunks)
     # Without a VCF, a site's neighbours and their phase come from all the tables' sites.
     libraries = [
         counts[in_chunk(counts, *chunk) & needs_site_filter(counts)]
-        if inputs.get("genotypes")
+        if work["genotypes"]
         else counts
         for counts in (load_table(path, "counts") for path in unfiltered)
     ]
@@ -38,15 +37,15 @@ with step(snakemake.log[0]):
     ]
     results = []
     if any(map(len, libraries)):
-        sites, _ = covered_sites(libraries)
-        if inputs.get("genotypes"):
-            variants = load_table(inputs.genotypes, "variants")
+        sites = covered_sites(libraries)[0]
+        if work["genotypes"]:
+            variants = load_table(work["genotypes"], "variants")
         else:
             variants = (
                 carried_alleles(sites, libraries) if settings["genotypes"] == "infer" else sites
             )
-        aligner = Aligner(settings["aligner"], inputs.index_folder, snakemake.threads)
-        with open_reference(inputs.reference) as genome:
+        aligner = Aligner(settings["aligner"], work["index"], snakemake.threads)
+        with open_reference(work["reference"]) as genome:
             for length, rows in chunk_sites(sites, libraries, lengths, *chunk):
                 log.info("%d sites at a read length of %d", len(rows), length)
                 part = sites.take(rows).reset_index(drop=True)
@@ -57,4 +56,4 @@ with step(snakemake.log[0]):
                     part, variants, genome, aligner, junctions=junctions, **options
                 )
                 results.append(part[["chrom", "pos"]].assign(**result))
-    save_tables(snakemake.output.bias, bias=pd.concat(results) if results else None)
+    save_tables(work["bias"], bias=pd.concat(results) if results else None)

@@ -1,19 +1,18 @@
 """Simulate the demo study."""
 
-import os
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from hetskew.demo.study import simulate_study
-from hetskew.formats.store import atomic
-from hetskew.running.job import step
+from hetskew.reruns.publishing import Source, publish
+from hetskew.running.job import logged
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with step(snakemake.log[0]):
-    first, *others = map(Path, snakemake.output)
-    with atomic(first) as partial:
-        simulate_study(partial.parent, snakemake.params.settings["seed"])
-        for path in others:
-            os.replace(partial.with_name(path.name), path)
+with logged(snakemake.log[0]), TemporaryDirectory() as scratch:
+    simulate_study(Path(scratch), snakemake.params.seed)
+    names = [Path(path).name for path in snakemake.output]
+    sources = {name: Source(f"{scratch}/{name}", snakemake.params.key) for name in names}
+    publish(sources, Path("demo"))

@@ -18,29 +18,25 @@ from hetskew.running.job import step
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with step(snakemake.log[0]):
-    library, outputs, settings = (
-        snakemake.input.library,
-        snakemake.output,
-        snakemake.params.settings,
-    )
+with step(snakemake) as (work, _):
+    library = work["library"]
     counts, cells, barcodes = (load_table(library, t) for t in ("counts", "cells", "barcodes"))
     names, groups = barcodes["barcode"], pd.Series([], dtype="str")
-    if settings["table"]:
-        listed = read_cell_table(**settings["table"])
+    if work["table"]:
+        listed = read_cell_table(**work["table"])
         names, groups = listed.barcodes, listed.groups
     # The columns follow the user's own table.
     column = pd.Index(names).get_indexer(barcodes["barcode"])
     in_cells = cells[cells["cell"] >= 0]
     in_order = in_cells.assign(cell=column[in_cells["cell"]])
-    write_matrices(Path(outputs.matrices[0]).parent, counts, in_order, names)
+    write_matrices(Path(work["matrices"][0]).parent, counts, in_order, names)
 
-    if settings["groups"]:
-        code = pd.Index(settings["groups"]).get_indexer(groups)
+    if work["groups"]:
+        code = pd.Index(work["groups"]).get_indexer(groups)
         observations = load_optional(library, "observations")
         parts = split_groups(counts, cells, observations, code[column], range(code.max() + 1))
-        for tables, stored, shown in zip(parts, outputs.libraries, outputs.counts, strict=True):
+        for tables, stored, shown in zip(parts, work["libraries"], work["counts"], strict=True):
             save_tables(stored, **tables)
             write_table(shown, tables["counts"][RESULT_COLUMNS])
         sizes = np.bincount(code[code >= 0]).tolist()
-        log.info("cells by group: %s", dict(zip(settings["groups"], sizes, strict=True)))
+        log.info("cells by group: %s", dict(zip(work["groups"], sizes, strict=True)))

@@ -5,7 +5,7 @@ rerun-incomplete: true
 scheduler: greedy
 # At each step, it reads the sizes of the inputs of all the jobs that it chooses among.
 scheduler-subsample: 64
-# Not `code`, which goes by the scripts' dates: each step has a hash of its code as a param.
+# Not `code`, which goes by the scripts' dates: each job's key has a hash of its code.
 rerun-triggers: [mtime, params, input, software-env]
 # A clone gives its jobs its own library through PYTHONPATH, which conda jobs would lose.
 conda-not-block-search-path-envvars: true

@@ -13,9 +13,3 @@ cores: 8        # the most that one job asks for
 local-cores: 2  # for the cheapest steps, which run where hetskew was started
 retries: 2      # each try asks for more memory and time
 latency-wait: 60
-
-# The contrasts of an individual share a job.
-groups:
-  find_differences: contrasts_{individual}
-group-components:
-  contrasts_{individual}: 24

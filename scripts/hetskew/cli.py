@@ -3,8 +3,10 @@
 import argparse
 import gc
 import os
+import runpy
 import sys
 import threading
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -89,16 +91,22 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _profile_paths(name: str) -> list[str]:
-    """What Snakemake is given for a profile's name. The user's own comes before a shipped one."""
-    from snakemake.cli import get_profile_dir
+def _is_users_profile(name: str) -> bool:
+    """Whether it is in one of the places where Snakemake says that it looks."""
+    from platformdirs import site_config_path, user_config_path
 
-    if name == "none" or get_profile_dir(name):
-        return [name]
+    places = Path(), user_config_path("snakemake"), site_config_path("snakemake")
+    found = [place / name for place in places]
+    return any(one.is_file() or any(one.glob("*.yaml")) for one in found)
+
+
+def _profile_path(name: str) -> str:
+    """What Snakemake is given for a profile's name. The user's own comes before a shipped one."""
+    if name == "none" or _is_users_profile(name):
+        return name
     folder = hetskew.project_root() / "profiles"
-    shipped = {known: [folder / known] for known in ("laptop", "slurm", "generic")}
-    for scheduler in ("sge", "lsf", "pbs"):
-        shipped[scheduler] = [folder / "generic", folder / "generic" / scheduler]
+    shipped = {known: folder / known for known in ("laptop", "slurm", "generic")}
+    shipped |= {known: folder / "generic" / known for known in ("sge", "lsf", "pbs")}
     if name not in shipped:
         raise InputError(
             f"--profile {name}",
@@ -109,15 +117,33 @@ def _profile_paths(name: str) -> list[str]:
     package = f"snakemake-executor-plugin-{plugin}"
     if name != "laptop" and not find_spec(package.replace("-", "_")):
         raise InputError(f"--profile {name}", "its plugin is missing", f"pip install {package}")
-    return [str(path) for path in shipped[name]]
+    return str(shipped[name])
+
+
+def _looked_at(options: list[str]) -> argparse.Namespace:
+    """The few of Snakemake's options that bear on what is added to them."""
+    parser = argparse.ArgumentParser(prog="hetskew run", add_help=False, allow_abbrev=False)
+    parser.add_argument("--profile", action="append")
+    parser.add_argument("--executor", "-e")
+    parser.add_argument("--jobs", "-j")
+    parser.add_argument("--cores", "-c")
+    parser.add_argument("--configfile", "--configfiles", nargs="+", default=[])
+    return parser.parse_known_args(options)[0]
 
 
 def _with_profiles(options: list[str], given: argparse.Namespace) -> list[str]:
     """The options with each profile as a path. With none, a local run takes `laptop`."""
-    names = given.profile or (["laptop"] if given.executor in (None, "local") else [])
+    names = given.profile or list(filter(None, [os.getenv("SNAKEMAKE_PROFILE")]))
+    names = names or (["laptop"] if given.executor in (None, "local") else [])
     taken = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     taken.add_argument("--profile")
-    added = [f"--profile={path}" for name in names for path in _profile_paths(name)]
+    added = [f"--profile={_profile_path(name)}" for name in names]
+    if names[1:] and list(map(int, version("snakemake").split(".")[:2])) < [9, 19]:
+        cause = "Snakemake before 9.19 would use only the last"
+        raise InputError("--profile is repeated", cause, "upgrade Snakemake, or merge the profiles")
+    if names == ["laptop"]:
+        # The usual rate. While jobs wait, Snakemake plans again in each span for each finished job.
+        added.append("--max-jobs-per-timespan=6000/1m")
     if names == ["laptop"] and given.jobs and not given.cores:
         # On one machine --jobs means --cores, but Snakemake would let the profile's cores win.
         taken.add_argument("--jobs", "-j")
@@ -127,7 +153,7 @@ def _with_profiles(options: list[str], given: argparse.Namespace) -> list[str]:
     spaced = []
     for option in options:
         if option.startswith(("--profile", "--jobs", "-j")):
-            spaced.append(f"--snakefile={given.snakefile}")
+            spaced.append("--rerun-incomplete")
         spaced.append(option)
     return [*added, *taken.parse_known_args(spaced)[1]]
 
@@ -135,20 +161,24 @@ def _with_profiles(options: list[str], given: argparse.Namespace) -> list[str]:
 def _run(options: list[str]) -> None:
     # Imports and the plan make many objects that all stay, so searching them for garbage is waste.
     gc.set_threshold(200_000, 50)
-    from snakemake import cli
-
     from hetskew.study.config import check_config_option
+    from hetskew.terminal import display
 
+    given = _looked_at(options)
+    for path in given.configfile:
+        check_config_option(path)
     # Later options win, so these are only defaults.
     profile = hetskew.project_root() / "profiles" / "default"
-    options = [f"--snakefile={hetskew.snakefile()}", f"--workflow-profile={profile}", *options]
-    given, _ = cli.get_argument_parser().parse_known_args(options)
-    for path in given.configfile or ():
-        check_config_option(path)
+    defaults = [f"--snakefile={hetskew.snakefile()}", f"--workflow-profile={profile}"]
+    sys.argv = ["snakemake", "--logger=hetskew", *defaults, *_with_profiles(options, given)]
     try:
-        cli.main(_with_profiles(options, given))
+        runpy.run_module("snakemake", run_name="__main__")
+    except SystemExit as ending:
+        if not ending.code and display.run.has_begun:  # With no job due, Snakemake calls no hook.
+            display.show_summary()
+        raise
     finally:
-        # Snakemake leaves its scheduler's timers running, and Python would wait a second for them.
+        # Python would wait for any timer that is still running.
         for thread in threading.enumerate():
             if isinstance(thread, threading.Timer):
                 thread.cancel()
@@ -180,8 +210,6 @@ def main(argv: list[str] | None = None) -> None:
 
             print(write_templates(arguments.directory))
         elif arguments.version:
-            from importlib.metadata import version
-
             print(f"hetskew {version('hetskew')}")
         else:
             parser.error("give a command: run, init or demo")

@@ -7,7 +7,7 @@ import pytest
 
 from simulators.replicates import ReplicateScenario, pooled_rates
 
-pytestmark = pytest.mark.ci
+pytestmark = pytest.mark.slow
 
 MOST_FDR = 0.075
 

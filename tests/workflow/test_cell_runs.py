@@ -66,7 +66,7 @@ def test_opposite_skews_show_in_their_types_and_one_cell_makes_no_call(tmp_path)
     assert "count_alleles" not in printed
 
 
-@pytest.mark.ci
+@pytest.mark.slow
 def test_a_table_of_cells_counts_is_split_and_a_wrong_list_is_refused(tmp_path):
     tissue = simulate_tissue(1, genes=40, types=2, cells=60, molecules=1)
     tissue.counts.to_csv(tmp_path / "counts.tsv", sep="\t", index=False)

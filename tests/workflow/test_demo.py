@@ -94,7 +94,7 @@ def test_artefacts_are_removed_for_the_reasons_that_the_tutorial_gives(demo):
     assert set(result(demo, "imbalance/ATAC.sites.tsv.gz").merge(truth)["artefact"]) == {"none"}
 
 
-@pytest.mark.ci
+@pytest.mark.slow
 def test_artefacts_pass_for_imbalance_without_the_filters(demo, tmp_path):
     vcf = (demo / "demo/variants.vcf").read_text()
     (tmp_path / "bare.vcf").write_text(re.sub(r":AD:GQ|:\d+,\d+:\d+", "", vcf))
@@ -192,7 +192,7 @@ def test_every_column_and_reason_is_described(demo):
     assert missing == {}
 
 
-@pytest.mark.ci
+@pytest.mark.slow
 def test_the_tutorial_finds_what_it_says(tutorial):
     study, printed = tutorial
     assert re.search(r"region +CTCF_reads +CTCF_hap1_fraction +called_in\n\d+ +peak\d+", printed)
@@ -204,7 +204,7 @@ def test_the_tutorial_finds_what_it_says(tutorial):
     assert (study / "results/report.html").exists()
 
 
-@pytest.mark.ci
+@pytest.mark.slow
 def test_the_tutorials_second_run_reads_no_bam(tutorial):
     study, _ = tutorial
     edited = (study / "config.yaml").stat().st_mtime
@@ -213,7 +213,7 @@ def test_the_tutorials_second_run_reads_no_bam(tutorial):
     assert max(counted) < edited
 
 
-@pytest.mark.ci
+@pytest.mark.slow
 def test_the_tutorial_names_files_that_exist(demo, tutorial):
     text = (ROOT / "docs/tutorial.md").read_text()
     folders = [demo.parent, demo / "results/demo", tutorial[0]]
@@ -223,6 +223,6 @@ def test_the_tutorial_names_files_that_exist(demo, tutorial):
 
 
 @pytest.mark.parametrize("block", blocks("study"), ids=str)
-@pytest.mark.ci
+@pytest.mark.slow
 def test_other_pages_commands_run_in_the_tutorials_study(tutorial, block):
     follow(block, tutorial[0])

@@ -11,7 +11,7 @@ from hetskew.reruns import fingerprints
 from running import hetskew, write_study
 from tiny_study import POSITIONS, contents, copy_study, finished_study, planned, write_counts
 
-pytestmark = pytest.mark.ci
+pytestmark = pytest.mark.slow
 
 SETTINGS = {"fdr": [0.01, 0.2, 0.5], "min_count": [25, 40], "max_classes": [1, 2], "seed": [2, 3]}
 

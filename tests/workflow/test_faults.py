@@ -22,7 +22,7 @@ from tiny_study import (
     write_tiny_study,
 )
 
-pytestmark = pytest.mark.ci
+pytestmark = pytest.mark.slow
 
 # Loaded by each Python of a run. It hangs a job with its table written but not yet renamed.
 HANG = """

@@ -12,7 +12,7 @@ from simulators.paralogs import SMALL_PEAKS, simulate_paralog_study
 from small_files import Read, write_alignments, write_snps
 from tiny_study import jobs_in
 
-pytestmark = pytest.mark.ci
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ from running import hetskew
 from shared_data import ROOT
 from tiny_study import configure, write_tiny_study
 
-pytestmark = pytest.mark.ci
+pytestmark = pytest.mark.slow
 
 TARGETS = set(re.findall(r"^rule (\w+):", (ROOT / "workflow/Snakefile").read_text(), re.M))
 

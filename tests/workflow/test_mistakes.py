@@ -29,7 +29,7 @@ def test_a_mistake_found_before_the_work_is_all_that_is_shown(tmp_path):
     assert fix.startswith("  Fix: check the path")
 
 
-@pytest.mark.ci
+@pytest.mark.slow
 def test_mistakes_found_in_jobs_are_last_on_the_screen(tmp_path):
     (tmp_path / "half.tsv").write_text(HEADER + "chr1\t5\t9.5\t8\n")
     reads = [Read(f"r{n}", n, "ACGT" * 9) for n in range(1, 20_000)]

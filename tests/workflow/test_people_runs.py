@@ -100,7 +100,7 @@ def test_an_edited_column_reruns_the_design_and_no_other_analysis(run, tmp_path)
     assert jobs.keys() <= {"fit_design", "record_provenance", "imbalance"}
 
 
-@pytest.mark.ci
+@pytest.mark.slow
 def test_unknown_regions_get_a_warning(run, tmp_path):
     folder = copy_study(run[0], tmp_path / "copy")
     (folder / "pairs.csv").write_text("region,chrom,pos\nENSG1,1,50\n")

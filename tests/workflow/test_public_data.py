@@ -6,7 +6,7 @@ import pytest
 from running import read, run_study
 from shared_data import DATA, needs_data
 
-pytestmark = [needs_data, pytest.mark.ci]
+pytestmark = [needs_data, pytest.mark.slow]
 
 
 @pytest.mark.slow

@@ -10,7 +10,7 @@ import pytest
 from browser import found, opened, requests, rows_of, unfold
 from running import hetskew, read, run_study
 
-pytestmark = pytest.mark.ci
+pytestmark = pytest.mark.slow
 
 REGIONS = ["<img src=x onerror=alert(1)>", "</script><b>bold", "=1+1", "a&amp;b {{ 7*7 }}"]
 CONTIG = r"chr$\frac$<i>"

@@ -137,7 +137,7 @@ def test_a_steps_code_takes_in_lazy_imports_child_processes_and_libraries():
     assert not {"em.py", "import_counts.py", "fit.py", "cli.py"} & counting
 
 
-@pytest.mark.ci
+@pytest.mark.slow
 def test_removed_datasets_and_regions_leave_results_but_a_users_notes_stay(study):
     for name in ("notes.txt", "me/imbalance/mine.sites.tsv.gz"):
         (study / "results" / name).write_text("mine")
@@ -176,7 +176,7 @@ def test_a_partial_run_keeps_the_results_that_are_still_true(study):
     assert provenance(study)["config"]["max_classes"] == 2
 
 
-@pytest.mark.ci
+@pytest.mark.slow
 def test_a_removed_individual_goes_although_no_result_needs_making(study):
     before = contents(study / "results")
     (study / "data/you.vcf").write_text(

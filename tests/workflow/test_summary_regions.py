@@ -7,7 +7,7 @@ import pytest
 from browser import found, opened, rows_of
 from running import read, run_study
 
-pytestmark = pytest.mark.ci
+pytestmark = pytest.mark.slow
 
 PEAKS, SKEWED = 60, 20
 PEAK = np.arange(PEAKS)

@@ -20,7 +20,7 @@ from tiny_study import (
     write_tiny_study,
 )
 
-pytestmark = pytest.mark.ci
+pytestmark = pytest.mark.slow
 
 MODULE = f"""
 module hetskew:

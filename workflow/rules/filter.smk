@@ -1,84 +1,50 @@
-# Which of an individual's sites may be tested.
+# Decide which of each individual's sites may be tested.
 
 
-def filter_inputs(wildcards):
-    name = wildcards.individual
-    chunks = study.bias_chunks if study.simulated(name) else 0
-    inputs = {
-        "libraries": stored(study.individuals[name]),
-        "regions": stored_regions(study.individuals[name]),
-        "bias": expand(BIAS, individual=name, chunk=range(chunks), chunks=chunks),
-    }
-    if not study.individuals[name][0].has_positions:
-        return inputs
-    if study.individuals[name][0].variants and study.config["genotypes"] == "given":
-        inputs["genotypes"] = GENOTYPES.format(individual=name)
-    if study.config["blacklist"]:
-        inputs["blacklist"] = REGIONS.format(key=name_key(study.config["blacklist"]))
-    if study.config["reference"]:
-        inputs["reference"] = REFERENCE
-    return inputs
-
-
-def filter_settings(wildcards):
-    libraries = study.individuals[wildcards.individual]
-    keys = "reference", "allow_monoallelic", "mapping_bias", "dna_control", "genotypes"
-    return study.settings(*keys) | {
-        "sex": libraries[0].sex,
-        "parents": parents_of(libraries[0]),
-        "controls": [row.is_control for row in libraries],
-        "has_positions": libraries[0].has_positions,
-        "planned_filters": study.planned_filters(wildcards.individual),
-        "sources": {row.sample: listing(row.files, 2) for row in libraries},
-        "sites_from": listing(libraries[0].variants or libraries[0].files, 2),
-    }
-
-
-def filter_results():
-    tables = ["sites.tsv.gz", "identity.tsv", "accounting/filters.tsv"]
-    tables += ["accounting/ref_fractions.tsv"]
-    return [f"results/{name}/{table}" for name in study.individuals for table in tables]
-
-
-rule read_regions:
+rule simulate_bias:
+    """Align simulated reads of both alleles, over a chunk of an individual's sites."""
     input:
-        regions=lambda wildcards: REGION_FILES[wildcards.key],
+        counts=COUNTS,
+        genotypes=ancient(made_by("read_genotypes")),
+        candidates=made_by("find_candidates"),
+        reference=made_by("index_reference"),
+        index=made_by("index_aligner"),
     output:
-        regions=REGIONS,
+        directory("intermediate/simulate_bias/{name}.{key}"),
     log:
-        "logs/read_regions/{key}.log",
-    localrule: True
+        "logs/simulate_bias/{name}.{key}.log",
     conda:
         ENV
-    threads: 1
+    threads: 4
     resources:
-        mem_mb=memory(1500, 2),
-        runtime=minutes(10, 10),
+        mem_mb=jobs.memory(1500, 5),
+        runtime=jobs.minutes(120, 10),
     params:
-        made_from=made_from("read_regions", lambda wildcards: [REGION_FILES[wildcards.key]]),
+        job=jobs.params,
     script:
-        "../../scripts/read_regions.py"
+        "../../scripts/simulate_bias.py"
 
 
 rule filter_sites:
+    """Check a batch's identities and genotypes, and drop biased sites."""
     input:
-        unpack(filter_inputs),
+        counts=COUNTS,
+        genotypes=ancient(made_by("read_genotypes")),
+        candidates=made_by("find_candidates"),
+        regions=made_by("read_regions"),
+        reference=made_by("index_reference"),
+        bias=made_by("simulate_bias"),
     output:
-        sites=SITES,
-        table="results/{individual}/sites.tsv.gz",
-        identity="results/{individual}/identity.tsv",
-        filters="results/{individual}/accounting/filters.tsv",
-        fractions="results/{individual}/accounting/ref_fractions.tsv",
+        directory("intermediate/filter_sites/{name}.{key}"),
     log:
-        "logs/{individual}/filter_sites.log",
+        "logs/filter_sites/{name}.{key}.log",
     conda:
         ENV
-    threads: 1
+    threads: jobs.workers
     resources:
-        mem_mb=memory(1000, 5),
-        runtime=minutes(10, 5),
+        mem_mb=jobs.memory(1000, 5),
+        runtime=jobs.minutes(10, 5),
     params:
-        settings=filter_settings,
-        made_from=made_from("filter_sites"),
+        job=jobs.params,
     script:
         "../../scripts/filter_sites.py"

@@ -1,189 +1,118 @@
-# The analyses across individuals: cohorts, designs and crosses.
-
-COMPARISONS = {(one.kind, one.name): one for one in study.comparisons}
-PAIRS = study.config["regulatory_variants"]
-# A worker takes a second to start, which a few people's work would not repay.
-PEOPLE_A_WORKER = 6
-
-
-def people_results():
-    return [one.path(table) for one in study.comparisons for table in one.tables]
-
-
-def people_tables():
-    """Each cohort, design and cross as a dict. See `PlannedAnalysis.described`."""
-    return [one.described() for one in study.comparisons]
-
-
-def members(kind, table, wildcards):
-    """The libraries of each individual in a table. Without `table`, the wildcard names it."""
-    return COMPARISONS[kind, wildcards.name].tables[table or wildcards.unit]
-
-
-def person_files(libraries, table):
-    """The arguments of `Person`."""
-    first, datasets = libraries[0], list(dict.fromkeys(row.dataset for row in libraries))
-    has_genotypes = table == "regulatory" and first.variants and not study.infers_genotypes
-    return counts_settings(libraries, table != "sites") | {
-        "name": first.individual,
-        "sites": SITES.format(individual=first.folder),
-        "nulls": dict(zip(datasets, nulls_of(first.folder, datasets))),
-        "genotypes": GENOTYPES.format(individual=first.folder) if has_genotypes else None,
-    }
-
-
-def people_inputs(kind, table=None):
-    def inputs(wildcards):
-        name, groups = table or wildcards.unit, members(kind, table, wildcards).values()
-        people = [person_files(rows, name) for rows in groups]
-        libraries = [row for rows in groups for row in rows]
-        return {
-            "sites": [one["sites"] for one in people],
-            "libraries": stored(libraries),
-            "regions": stored_regions(libraries) if name != "sites" else [],
-            "nulls": [path for one in people for path in one["nulls"].values()],
-            "genotypes": [one["genotypes"] for one in people if one["genotypes"]],
-        }
-
-    return inputs
-
-
-def people_work(kind, table=None):
-    def work(wildcards):
-        groups = members(kind, table, wildcards).values()
-        people = [person_files(rows, table or wildcards.unit) for rows in groups]
-        if kind == "crosses":  # Only the genotypes say which allele is the mother's.
-            parents = [(rows[0].mother, rows[0].father) for rows in groups]
-            return {"people": [one | {"phase": "vcf"} for one in people], "parents": parents}
-        return {"people": people, "design": COMPARISONS[kind, wildcards.name].design}
-
-    return work
-
-
-def people_threads(kind, table=None):
-    return lambda wildcards: min(
-        1 + len(members(kind, table, wildcards)) // PEOPLE_A_WORKER, MOST_WORKERS
-    )
-
-
-def names_with(kind, *tables):
-    """A pattern of the names that have such a table. Any other file there is an individual's."""
-    having = (one for one in study.comparisons if one.kind == kind and one.tables.keys() & tables)
-    return "|".join(re.escape(one.name) for one in having) or "(?!)"
+# Test across individuals: cohorts, designs and crosses.
 
 
 rule find_cohort_sites:
+    """Test each site across a cohort."""
     input:
-        unpack(people_inputs("cohort", "sites")),
+        counts=COUNTS,
+        regions=made_by("read_regions"),
+        sites=made_by("filter_sites"),
+        nulls=made_by("fit_nulls"),
     output:
-        table="results/cohort/{name}.sites.tsv.gz",
+        directory("intermediate/find_cohort_sites/{name}.{key}"),
     log:
-        "logs/find_cohort_sites/{name}.log",
-    wildcard_constraints:
-        name=names_with("cohort", "sites"),
+        "logs/find_cohort_sites/{name}.{key}.log",
     conda:
         ENV
-    threads: people_threads("cohort", "sites")
+    threads: jobs.people_workers
     resources:
-        mem_mb=workers_memory(1000, 5),
-        runtime=minutes(15, 20),
+        mem_mb=jobs.memory(0, 5, per_thread_mb=1000),
+        runtime=jobs.minutes(15, 20),
     params:
-        work=people_work("cohort", "sites"),
-        settings=study.settings("min_count", "fdr"),
-        made_from=made_from("find_cohort_sites"),
+        job=jobs.params,
     script:
         "../../scripts/find_cohort_sites.py"
 
 
 rule find_cohort_regions:
+    """Test each region across a cohort."""
     input:
-        unpack(people_inputs("cohort", "regions")),
+        counts=COUNTS,
+        regions=made_by("read_regions"),
+        sites=made_by("filter_sites"),
+        nulls=made_by("fit_nulls"),
     output:
-        table="results/cohort/{name}.regions.tsv.gz",
-        haplotypes="results/cohort/{name}.haplotype_counts.tsv.gz",
+        directory("intermediate/find_cohort_regions/{name}.{key}"),
     log:
-        "logs/find_cohort_regions/{name}.log",
-    wildcard_constraints:
-        name=names_with("cohort", "regions"),
+        "logs/find_cohort_regions/{name}.{key}.log",
     conda:
         ENV
-    threads: people_threads("cohort", "regions")
+    threads: jobs.people_workers
     resources:
-        mem_mb=workers_memory(1000, 5),
-        runtime=minutes(15, 20),
+        mem_mb=jobs.memory(0, 5, per_thread_mb=1000),
+        runtime=jobs.minutes(15, 20),
     params:
-        work=people_work("cohort", "regions"),
-        settings=study.settings("min_count", "fdr"),
-        made_from=made_from("find_cohort_regions"),
+        job=jobs.params,
     script:
         "../../scripts/find_cohort_regions.py"
 
 
 rule find_regulatory_effects:
+    """Estimate the listed variants' effects on their regions."""
     input:
-        unpack(people_inputs("cohort", "regulatory")),
-        pairs=lambda wildcards: PAIRS,
+        counts=COUNTS,
+        regions=made_by("read_regions"),
+        sites=made_by("filter_sites"),
+        nulls=made_by("fit_nulls"),
+        genotypes=ancient(made_by("read_genotypes")),
+        pairs=ancient(jobs.given),
     output:
-        table="results/cohort/{name}.regulatory.tsv.gz",
+        directory("intermediate/find_regulatory_effects/{name}.{key}"),
     log:
-        "logs/find_regulatory_effects/{name}.log",
-    wildcard_constraints:
-        name=names_with("cohort", "regulatory"),
+        "logs/find_regulatory_effects/{name}.{key}.log",
     conda:
         ENV
-    threads: people_threads("cohort", "regulatory")
+    threads: jobs.people_workers
     resources:
-        mem_mb=workers_memory(1000, 5),
-        runtime=minutes(15, 20),
+        mem_mb=jobs.memory(0, 5, per_thread_mb=1000),
+        runtime=jobs.minutes(15, 20),
     params:
-        work=people_work("cohort", "regulatory"),
-        settings=study.settings("min_count", "fdr"),
-        made_from=made_from("find_regulatory_effects", [PAIRS]),
+        job=jobs.params,
     script:
         "../../scripts/find_regulatory_effects.py"
 
 
 rule fit_design:
+    """Test a design's term, at sites or in regions."""
     input:
-        unpack(people_inputs("designs")),
+        counts=COUNTS,
+        regions=made_by("read_regions"),
+        sites=made_by("filter_sites"),
+        nulls=made_by("fit_nulls"),
     output:
-        table="results/designs/{name}.{unit}.tsv.gz",
+        directory("intermediate/fit_design/{name}.{key}"),
     log:
-        "logs/fit_design/{name}.{unit}.log",
-    wildcard_constraints:
-        name=names_with("designs", "sites", "regions"),
+        "logs/fit_design/{name}.{key}.log",
     conda:
         ENV
-    threads: people_threads("designs")
+    threads: jobs.people_workers
     resources:
-        mem_mb=workers_memory(1000, 5),
-        runtime=minutes(15, 20),
+        mem_mb=jobs.memory(0, 5, per_thread_mb=1000),
+        runtime=jobs.minutes(15, 20),
     params:
-        work=people_work("designs"),
-        settings=study.settings("min_count", "fdr"),
-        made_from=made_from("fit_design"),
+        job=jobs.params,
     script:
         "../../scripts/fit_design.py"
 
 
 rule fit_cross:
+    """Tell a strain's effect from a parent's, at sites or in regions."""
     input:
-        unpack(people_inputs("crosses")),
+        counts=COUNTS,
+        regions=made_by("read_regions"),
+        sites=made_by("filter_sites"),
+        nulls=made_by("fit_nulls"),
     output:
-        table="results/crosses/{name}.{unit}.tsv.gz",
+        directory("intermediate/fit_cross/{name}.{key}"),
     log:
-        "logs/fit_cross/{name}.{unit}.log",
-    wildcard_constraints:
-        name=names_with("crosses", "sites", "regions"),
+        "logs/fit_cross/{name}.{key}.log",
     conda:
         ENV
-    threads: people_threads("crosses")
+    threads: jobs.people_workers
     resources:
-        mem_mb=workers_memory(1000, 5),
-        runtime=minutes(15, 20),
+        mem_mb=jobs.memory(0, 5, per_thread_mb=1000),
+        runtime=jobs.minutes(15, 20),
     params:
-        work=people_work("crosses"),
-        settings=study.settings("min_count", "fdr"),
-        made_from=made_from("fit_cross"),
+        job=jobs.params,
     script:
         "../../scripts/fit_cross.py"

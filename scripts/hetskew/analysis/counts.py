@@ -1,7 +1,7 @@
 """The one container of counts, from which every analysis takes its input."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -25,7 +25,9 @@ from hetskew.coordinates import POSITION_BITS, locate, position_keys
 from hetskew.errors import AnyPath
 from hetskew.filters.sites import passing_sites
 from hetskew.formats.store import load_optional, load_table
+from hetskew.models.agreement import stray_snps
 from hetskew.models.baseline import site_terms
+from hetskew.models.null import Null
 from hetskew.models.snps import Snps
 
 Column = tuple[Ints, np.ndarray, np.ndarray]
@@ -62,6 +64,8 @@ class AlleleCounts:
         regions: Each unit's `region chrom start end`, or None where the units are sites.
         own_regions: Each dataset's regions as its own file has them, with their `unit`.
         worth: With single cells, what `ref` and `alt` are worth as independent molecules.
+        known_strays: In each dataset's own regions, the stray SNPs that were found with its null,
+            if its libraries name that file as `strays`.
     """
 
     snps: pd.DataFrame
@@ -71,6 +75,7 @@ class AlleleCounts:
     regions: pd.DataFrame | None = None
     own_regions: Mapping[str, pd.DataFrame] | None = None
     worth: Sequence[sparse.csc_array] | None = None
+    known_strays: Mapping[str, Bools] = field(default_factory=dict)
 
     @classmethod
     def load(cls, sites: AnyPath, libraries: Sequence[Mapping[str, Any]], phase: str) -> Self:
@@ -105,7 +110,7 @@ class AlleleCounts:
 
         Overlapping regions of different datasets become one unit. Only SNPs with a read are kept.
         """
-        counted, split = {}, {}
+        counted, split, strays = {}, {}, {}
         for name, rows in self.libraries.groupby("dataset", sort=False):
             paths = rows["region_paths"].iloc[0]
             own = load_intervals(paths) if intervals is None else intervals
@@ -113,6 +118,8 @@ class AlleleCounts:
             check_strands(self.snps, own, replicates)
             counted[name] = region_counts(self.snps, own, replicates)
             split[name] = _split(self.snps, counted[name].members)[counted[name].snps["region"]]
+            if intervals is None and (path := rows.iloc[0].get("strays")):
+                strays[name] = load_table(path, "strays")["stray"].to_numpy()
         listed = {name: one.regions for name, one in counted.items()}
         regions, unit_of = merge_regions(list(listed.values()))
         keys = [
@@ -131,6 +138,8 @@ class AlleleCounts:
 
         of_split = (key[split[name]] for key, name in zip(keys, counted, strict=True))
         is_split = np.isin(rows, np.concatenate(list(of_split)))
+        key_of = dict(zip(counted, keys, strict=True))
+        known = {name: np.isin(rows, key_of[name][stray]) for name, stray in strays.items()}
         unit, site = np.divmod(rows, 1 << POSITION_BITS)
         covered, unit = np.unique(unit, return_inverse=True)
         own_regions = {
@@ -149,11 +158,16 @@ class AlleleCounts:
             regions.take(covered).reset_index(drop=True),
             own_regions,
             self.worth and matrices(worths),
+            known,
         )
 
     @property
     def datasets(self) -> list[str]:
         return list(self.libraries["dataset"].unique())
+
+    @property
+    def has_regions(self) -> bool:
+        return any(self.libraries["region_paths"])
 
     @property
     def unit(self) -> Ints:
@@ -175,7 +189,16 @@ class AlleleCounts:
         regions = None if self.regions is None else self.regions[units].reset_index(drop=True)
         counts = {"ref": self.ref[rows], "alt": self.alt[rows]}
         worth = self.worth and [side[rows] for side in self.worth]
-        return replace(self, snps=snps, **counts, regions=regions, own_regions=None, worth=worth)
+        kept = replace(self, snps=snps, **counts, regions=regions, own_regions=None, worth=worth)
+        return replace(kept, known_strays={n: one[rows] for n, one in self.known_strays.items()})
+
+    def strays(self, dataset: str, null: Null) -> Bools:
+        """Mark the SNPs that a dataset leaves out of their regions. See `stray_snps`."""
+        snps = self.of_dataset(dataset)
+        if dataset not in self.known_strays:
+            return stray_snps(snps, null)
+        # Beside other datasets, a region also has SNPs at which this one has no read.
+        return self.known_strays[dataset] | (snps.doubted & snps.confirmed[snps.unit])
 
     @property
     def independent(self) -> Sequence[sparse.csc_array]:

@@ -1,70 +1,122 @@
-"""One dataset's tables of tested sites and regions."""
+"""One dataset's tables of tested sites and regions, and its estimates at any depth."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from hetskew.analysis.counts import AlleleCounts
 from hetskew.analysis.datasets import flags_of
+from hetskew.analysis.phasing import chosen_phase
+from hetskew.arrays import Bools, starts_run
 from hetskew.coordinates import SITE_COLUMNS
 from hetskew.models.fdr import benjamini_hochberg
-from hetskew.models.imbalance import region_table, site_table
+from hetskew.models.imbalance import ANCHORED, region_table, site_table
 from hetskew.models.null import Null
 from hetskew.models.snps import Snps
 from hetskew.models.wasp2.dispersion import PublishedNull
 
 READS = ["ref_count", "alt_count", "N"]
+FRACTIONS = ["mu", "mu_low", "mu_high"]
+_EVIDENCE = ["log10_pval", "replicates_agree"]
+TestsAndEstimates = tuple[pd.DataFrame, pd.DataFrame]
 
 
-def _judged(
-    tests: pd.DataFrame, snps: Snps, null: Null | PublishedNull, fdr: float
-) -> pd.DataFrame:
-    """Add `confirmed` and `significant`. WASP2's test takes every genotype as given."""
-    confirmed, fdr_pval = snps.confirmed, tests["fdr_pval"].to_numpy(copy=True)
-    eligible = confirmed | isinstance(null, PublishedNull)
-    # Wrong genotypes have tiny p-values, which would raise the Benjamini-Hochberg threshold for all
-    # the other tests. So the confirmed units are adjusted among themselves.
-    if not eligible.all():
-        fdr_pval[eligible] = benjamini_hochberg(tests["pval"][eligible])
-    return tests.assign(
-        fdr_pval=fdr_pval, confirmed=confirmed, significant=eligible & (fdr_pval <= fdr)
-    )
+@dataclass(frozen=True)
+class Tester:
+    """Tests the counts of one dataset against `null`.
+
+    The estimates are those of hetskew's own model, `fitted`, without a pseudocount, at every unit
+    with a read. Under the default settings, the tests are those rows that have `min_count` reads.
+    """
+
+    fitted: Null
+    null: Null | PublishedNull
+    min_count: int
+    pseudocount: float
+    fdr: float
+
+    @property
+    def _tests_estimates(self) -> bool:
+        return isinstance(self.null, Null) and not self.pseudocount
+
+    def _judged(self, tests: pd.DataFrame, snps: Snps) -> pd.DataFrame:
+        """Add `confirmed` and `significant`. WASP2's test takes every genotype as given."""
+        tests, confirmed = tests.reset_index(drop=True), snps.confirmed
+        fdr_pval = benjamini_hochberg(tests["pval"])
+        eligible = confirmed | isinstance(self.null, PublishedNull)
+        # Wrong genotypes have tiny p-values, which would raise the Benjamini-Hochberg threshold for
+        # all the other tests. So the confirmed units are adjusted among themselves.
+        if not eligible.all():
+            fdr_pval[eligible] = benjamini_hochberg(tests["pval"][eligible])
+        significant = eligible & (fdr_pval <= self.fdr)
+        return tests.assign(fdr_pval=fdr_pval, confirmed=confirmed, significant=significant)
+
+    def sites(self, counts: AlleleCounts) -> TestsAndEstimates:
+        """Give `imbalance/<dataset>.sites.tsv.gz`, and the estimates by passing `site`."""
+        (dataset,) = counts.datasets
+        counts = replace(counts, snps=chosen_phase(counts.snps, "ignore"))
+        totals, every = counts.totals(dataset), counts.of_dataset(dataset)
+        placed = (counts.snps["pos"] > 0).to_numpy()
+        deep = (totals["N"] >= self.min_count).to_numpy() & placed
+        read = (totals["N"] > 0).to_numpy() & placed | deep
+        estimates, snps = site_table(every[read], self.fitted, 0), every[deep]
+        if self._tests_estimates:
+            tests = estimates[deep[read]]
+        else:
+            tests = site_table(snps, self.null, self.pseudocount)
+        sites = counts.snps[deep].reset_index(drop=True)
+        units = sites[SITE_COLUMNS].join(totals.loc[deep, READS].reset_index(drop=True))
+        table = units.join(self._judged(tests, snps))
+        dna = ["dna_fraction", "dna_depth"] if snps.offset_rho.any() else []
+        table = table.assign(flags=flags_of(sites), p_het=sites["p_het"]).join(sites[[*dna, "id"]])
+
+        reads = totals.loc[read, READS[:2]].reset_index(names="site").astype(np.int32)
+        estimates = reads.join(estimates[FRACTIONS].astype("f4")).join(estimates[_EVIDENCE])
+        return table, estimates[totals["N"].to_numpy()[read] > 0]
+
+    def regions(self, sites: AlleleCounts, tested: AlleleCounts | None = None) -> TestsAndEstimates:
+        """Give `imbalance/<dataset>.regions.tsv.gz`, and the estimates by `chrom` and `region`.
+
+        An estimate is for the haplotype with REF at the passing `site`, in the deepest block.
+        `tested` are the counts for the tests, if their phase differs.
+        """
+        (dataset,), counts = sites.datasets, sites.by_region()
+        every, stray = counts.of_dataset(dataset), counts.strays(dataset, self.fitted)
+        estimates = region_table(every, self.fitted, 0, stray)
+        stored = _anchored(counts, every.without(stray), estimates)
+
+        counts = tested.by_region() if tested else counts
+        deep = counts.totals(dataset)["N"].to_numpy() >= self.min_count
+        counts = counts.keep(deep)
+        totals, first, snps = counts.totals(dataset), counts.first_snps, counts.of_dataset(dataset)
+        if self._tests_estimates:
+            tests = estimates[deep].drop(columns=ANCHORED)
+        else:
+            tests = region_table(snps, self.null, self.pseudocount)
+        tests, unnamed = self._judged(tests, snps), ~first["from_vcf"] | first["split"]
+        tests.loc[unnamed, ["hap1_fraction", "log2_fold_change"]] = np.nan
+        flagged = totals.pop("flagged_snps")
+        table = pd.concat([counts.regions, totals, tests], axis=1)
+        # `mu` follows the reference allele of this SNP, and has no direction without it.
+        return table.assign(flagged_snps=flagged, first_snp=first["pos"]), stored
 
 
-def tested_sites(
-    counts: AlleleCounts,
-    null: Null | PublishedNull,
-    *,
-    min_count: int,
-    pseudocount: float,
-    fdr: float,
-) -> pd.DataFrame:
-    """Give `imbalance/<dataset>.sites.tsv.gz`, for the counts of one dataset."""
-    (dataset,) = counts.datasets
-    totals = counts.totals(dataset)
-    deep = ((totals["N"] >= min_count) & (counts.snps["pos"] > 0)).to_numpy()
-    sites, snps = counts.snps[deep].reset_index(drop=True), counts.of_dataset(dataset)[deep]
-    units = sites[SITE_COLUMNS].join(totals.loc[deep, READS].reset_index(drop=True))
-    table = units.join(_judged(site_table(snps, null, pseudocount), snps, null, fdr))
-    dna = ["dna_fraction", "dna_depth"] if snps.offset_rho.any() else []
-    return table.assign(flags=flags_of(sites), p_het=sites["p_het"]).join(sites[[*dna, "id"]])
+def mirrored(estimates: pd.DataFrame, rows: Bools | pd.Series) -> pd.DataFrame:
+    """Give these rows the other haplotype's fraction."""
+    other = 1 - estimates[["mu", "mu_high", "mu_low"]].to_numpy()
+    fractions = np.where(np.asarray(rows)[:, None], other, estimates[FRACTIONS])
+    return estimates.assign(**dict(zip(FRACTIONS, fractions.T, strict=True)))
 
 
-def tested_regions(
-    counts: AlleleCounts,
-    null: Null | PublishedNull,
-    *,
-    min_count: int,
-    pseudocount: float,
-    fdr: float,
-) -> pd.DataFrame:
-    """Give `imbalance/<dataset>.regions.tsv.gz`, for the counts of one dataset."""
-    (dataset,), counts = counts.datasets, counts.by_region()
-    counts = counts.keep(counts.totals(dataset)["N"].to_numpy() >= min_count)
-    totals, first = counts.totals(dataset), counts.first_snps
-    snps = counts.of_dataset(dataset)
-    tests = _judged(region_table(snps, null, pseudocount), snps, null, fdr)
-    tests.loc[~first["from_vcf"] | first["split"], ["hap1_fraction", "log2_fold_change"]] = np.nan
-    flagged = totals.pop("flagged_snps")
-    table = pd.concat([counts.regions, totals, tests], axis=1)
-    # `mu` follows the reference allele of this SNP, and has no direction without it.
-    return table.assign(flagged_snps=flagged, first_snp=first["pos"])
+def _anchored(counts: AlleleCounts, snps: Snps, tests: pd.DataFrame) -> pd.DataFrame:
+    """`oriented` is false where the reads cannot tell which haplotype they favour."""
+    assert counts.regions is not None
+    leads = snps.in_deepest_block()
+    anchor = np.flatnonzero(leads)[starts_run(snps.unit[leads])]
+    table = tests[ANCHORED].set_axis(FRACTIONS, axis=1).join(tests[[*_EVIDENCE, "snps_agree"]])
+    is_one_block = np.bincount(snps.unit, snps.depth * ~leads) == 0
+    table["oriented"] = is_one_block | (table["mu_low"] > 0.5) | (table["mu_high"] < 0.5)
+    table = mirrored(table, ~snps.ref_on_hap1[anchor])
+    reads, site = counts.totals(counts.datasets[0])["N"], counts.snps["site"].to_numpy()[anchor]
+    return table.assign(reads=reads, site=site).join(counts.regions[["chrom", "region"]])

@@ -7,7 +7,7 @@ import pandas as pd
 
 from hetskew.analysis.counts import AlleleCounts
 from hetskew.analysis.datasets import dna_baseline, flags_of
-from hetskew.arrays import Bools
+from hetskew.arrays import Bools, Floats
 from hetskew.filters.sites import inside
 from hetskew.formats.store import load_table
 from hetskew.models.agreement import agreement_columns
@@ -73,16 +73,28 @@ def joint_regions(
     assert counts.regions is not None
     assert counts.own_regions is not None
     datasets = list(map(counts.of_dataset, counts.datasets))
-    likelihoods, snps = phased_likelihoods(datasets, nulls, seed), counts.snps
-    by_vcf = np.bincount(counts.unit, likelihoods.anchor & snps["from_vcf"]) > 0
+    strays = list(map(counts.strays, counts.datasets, nulls))
+    likelihoods = phased_likelihoods(datasets, nulls, seed, strays)
     units = counts.regions.rename(columns={"region": "unit"})
-    tables = {"units": units.assign(haplotypes=np.where(by_vcf, "vcf", "arbitrary"))}
+    tables = {"units": units.assign(haplotypes=haplotype_names(counts, likelihoods.anchor))}
     for code, (name, one, null) in enumerate(zip(counts.datasets, datasets, nulls, strict=True)):
         totals = counts.totals(name).assign(**agreement_columns([one], [null], likelihoods.stray))
         totals["confirmed"] = one.confirmed
         tables[f"own{code}"] = counts.own_regions[name].join(totals, on="unit").query("N > 0")
 
-    chance = likelihoods.p_ref_on_hap1
+    return likelihoods, tables, phase_table(counts, likelihoods.p_ref_on_hap1)
+
+
+def haplotype_names(counts: AlleleCounts, anchor: Bools) -> np.ndarray:
+    """Say of each region whether its haplotype 1 is the VCF's."""
+    by_vcf = np.bincount(counts.unit, anchor & counts.snps["from_vcf"]) > 0
+    return np.where(by_vcf, "vcf", "arbitrary")
+
+
+def phase_table(counts: AlleleCounts, chance: Floats) -> pd.DataFrame:
+    """Give `phase.tsv.gz`, from the chance that each SNP has REF on haplotype 1."""
+    assert counts.regions is not None
+    snps = counts.snps
     phase = snps[["chrom", "pos", "ref", "alt"]].assign(
         hap1=np.where(chance >= 0.5, "ref", "alt"),
         probability=np.maximum(chance, 1 - chance),
@@ -90,5 +102,5 @@ def joint_regions(
             [snps["from_vcf"], snps["phase_set"] >= 0], ["vcf", "fragments"], "counts"
         ),
     )
-    phase.insert(0, "unit", units["unit"].array[counts.unit])
-    return likelihoods, tables, phase
+    phase.insert(0, "unit", counts.regions["region"].array[counts.unit])
+    return phase

@@ -19,13 +19,16 @@ _COLUMNS = [
 ]
 
 
-def fitted_units(counts: AlleleCounts) -> Snps:
-    """Give one dataset's regions, then its other sites. A SNP of two regions stays in the first."""
+def fitted_units(counts: AlleleCounts, regions: AlleleCounts | None = None) -> Snps:
+    """Give one dataset's regions, then its other sites. A SNP of two regions stays in the first.
+
+    `regions` is `counts.by_region()`, if the caller has it.
+    """
     (dataset,) = counts.datasets
     sites = counts.of_dataset(dataset)
-    if not counts.libraries["region_paths"].iloc[0]:
+    if not counts.has_regions:
         return sites
-    regions = counts.by_region()
+    regions = regions or counts.by_region()
     site = regions.snps["site"]
     outside = np.bincount(site, minlength=len(sites)) == 0
     return regions.of_dataset(dataset)[~site.duplicated().to_numpy()].followed_by(sites[outside])

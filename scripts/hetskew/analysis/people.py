@@ -16,7 +16,7 @@ from hetskew.analysis.nulls import fitted_units
 from hetskew.arrays import Bools, Floats, starts_run
 from hetskew.coordinates import SITE_COLUMNS
 from hetskew.formats.store import load_record
-from hetskew.models.agreement import stray_snps, unit_curves
+from hetskew.models.agreement import unit_curves
 from hetskew.models.fdr import benjamini_hochberg
 from hetskew.models.fit import fit_model
 from hetskew.models.null import Null
@@ -108,7 +108,9 @@ def read_units(snps: Snps, null: Null, read: Callable[[Floats], Floats], snp_noi
 def without_strays(counts: AlleleCounts, person: Person) -> dict[str, Snps]:
     """Each dataset's SNPs, without those that their neighbours contradict in any."""
     datasets = {name: counts.of_dataset(name) for name in counts.datasets}
-    stray = np.any([stray_snps(snps, person.null(name)) for name, snps in datasets.items()], axis=0)
+    # The strays that were found with a person's own null do not hold for a borrowed one.
+    counts = replace(counts, known_strays={}) if person.borrowed else counts
+    stray = np.any([counts.strays(name, person.null(name)) for name in datasets], axis=0)
     return {name: snps.without(stray) for name, snps in datasets.items()}
 
 

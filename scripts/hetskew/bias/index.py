@@ -59,8 +59,8 @@ def prepare_index(
 ) -> None:
     """Fill `folder` for `Aligner`, with links to the user's index or else with a new one."""
     from hetskew.bias.programs import INDEX_PATH_FILE, Program
+    from hetskew.formats.atomic import atomic
     from hetskew.formats.fasta import contig_lengths, open_reference
-    from hetskew.formats.store import atomic
 
     check_aligner(aligner, given)
     with open_reference(reference_folder) as genome, atomic(Path(folder).absolute()) as partial:

@@ -1,4 +1,4 @@
-"""What Snakemake's executors need to know of a scheduler, and the restart after a kill."""
+"""What Snakemake's generic executor needs to know of Grid Engine, LSF and PBS."""
 
 from pathlib import Path
 

@@ -8,8 +8,8 @@ import pysam
 from scipy import io, sparse
 
 from hetskew.errors import AnyPath
+from hetskew.formats.atomic import atomic
 from hetskew.formats.results import spelled, write_table
-from hetskew.formats.store import atomic
 
 _TAGS = {
     "AD": (["alt_count"], "Molecules with ALT"),

@@ -14,9 +14,9 @@ from xopen import xopen
 from hetskew import limits
 from hetskew.coordinates import match_contigs
 from hetskew.errors import AnyPath, damaged
+from hetskew.formats.atomic import atomic
 from hetskew.formats.bgzf import GZIP_MAGIC, MAGIC_BYTES, check_bgzf_end, is_bgzf
 from hetskew.formats.decoding import read_text, reading
-from hetskew.formats.store import atomic
 
 FASTA_NAME = "genome.fa"
 _WINDOW = 2**20

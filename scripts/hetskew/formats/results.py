@@ -13,7 +13,7 @@ from xopen import xopen
 from hetskew.arrays import Floats
 from hetskew.coordinates import as_shown
 from hetskew.errors import AnyPath
-from hetskew.formats.store import atomic
+from hetskew.formats.atomic import atomic
 
 _EXACT_POWER = 22  # The last power of ten that a float holds exactly.
 _KINDS = {

@@ -47,9 +47,14 @@ def deepest_first(datasets: Sequence[Snps]) -> Ints:
     return np.lexsort(np.array([(-abs(x.ref - x.alt).sum(), -x.depth.sum()) for x in datasets]).T)
 
 
-def stray_anywhere(datasets: Sequence[Snps], nulls: Sequence[Null]) -> Bools:
-    """Mark the SNPs that their neighbours contradict in some dataset, or in the datasets' sum."""
-    stray = np.any([*map(stray_snps, datasets, nulls)], axis=0)
+def stray_anywhere(
+    datasets: Sequence[Snps], nulls: Sequence[Null], known: Sequence[Bools] = ()
+) -> Bools:
+    """Mark the SNPs that their neighbours contradict in some dataset, or in the datasets' sum.
+
+    `known` is each dataset's `stray_snps`, if the caller has them.
+    """
+    stray = np.any(known or [*map(stray_snps, datasets, nulls)], axis=0)
     if datasets[1:] and (pooled := Snps.summed(*datasets)).has_neighbour.any():
         stray |= stray_snps(pooled, fit_model(pooled))
     return stray

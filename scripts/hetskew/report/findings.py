@@ -31,16 +31,19 @@ class Tally(NamedTuple):
     """A dataset's sites or regions, by what became of them.
 
     Attributes:
+        covered: Those with a read.
+        by_joint: None without a joint model.
         outside: The test's calls that the joint model did not see, since they lie in no region.
     """
 
+    covered: int
     tested: int
     by_test: int
-    modelled: int
-    by_joint: int
-    by_both: int
-    outside: int
     recommended: int
+    modelled: int = 0
+    by_joint: int | None = None
+    by_both: int = 0
+    outside: int = 0
 
 
 @dataclass(frozen=True)
@@ -71,10 +74,13 @@ def dataset_findings(
     tests, tallies = {}, {}
     for unit in dataset.units:
         name, keys = f"{dataset.name}.{unit}.tsv.gz", _KEYS[unit]
-        tests[unit] = read_table(individual.result(f"imbalance/{name}"), keys + _TEST)
-        joint = read_table(individual.result(f"joint/{name}"), [*keys, "significant"])
+        tests[unit] = read_table(individual.tables[f"imbalance/{name}"], keys + _TEST)
         calls = load_results(individual.summary, unit, dataset.name)["call"]
-        tallies[unit] = _tally(tests[unit], joint, keys, int(calls.ne(0).sum()))
+        found = int(tests[unit]["significant"].sum()), int(calls.ne(0).sum())
+        tallies[unit] = Tally(len(calls), len(tests[unit]), *found)
+        if individual.joint_units:
+            joint = read_table(individual.tables[f"joint/{name}"], [*keys, "significant"])
+            tallies[unit] = _with_joint(tallies[unit], tests[unit], joint, keys)
 
     null, sites = load_null(dataset.null), _passing_sites(individual.sites)
     libraries = (load_table(path, "counts") for path in dataset.libraries)
@@ -95,12 +101,12 @@ def dataset_findings(
     )
 
 
-def _tally(tests: pd.DataFrame, joint: pd.DataFrame, keys: list[str], recommended: int) -> Tally:
+def _with_joint(tally: Tally, tests: pd.DataFrame, joint: pd.DataFrame, keys: list[str]) -> Tally:
     calls = tests.loc[tests["significant"], keys]
     seen = calls.merge(joint[joint[keys[-1]].isin(calls[keys[-1]])])["significant"]
     by_joint, outside = int(joint["significant"].sum()), len(calls) - len(seen)
-    return Tally(
-        len(tests), len(calls), len(joint), by_joint, int(seen.sum()), outside, recommended
+    return tally._replace(
+        modelled=len(joint), by_joint=by_joint, by_both=int(seen.sum()), outside=outside
     )
 
 

@@ -3,26 +3,25 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 import pandas as pd
 
 from hetskew.formats.results import spelled
 from hetskew.formats.store import load_table
-from hetskew.progress import doing
+from hetskew.models.regression import Mapper
 from hetskew.report.canvas import drawing
 from hetskew.report.finder import finder_data
 from hetskew.report.findings import ContrastFindings, Findings, contrast_findings, dataset_findings
 from hetskew.report.outline import Comparison, Individual
 from hetskew.report.overview import Overview, read_overview
 from hetskew.report.people_findings import ComparisonFindings, comparison_findings
-from hetskew.running.workers import workers
 
 # The bytes of the search's data: of all the individuals, and of all the tests across people.
 _INDIVIDUALS_ROOM, _ACROSS_ROOM = 9_000_000, 2_000_000
 _COMPARED_ROWS, _MOST_COMPARED = 1000, 100  # The top rows of those tests: in all, and of each.
 _FEW_TABLES, _FINE_DPI, _COARSE_DPI = 12, 200, 96
-_TABLES_A_WORKER = 6  # Fewer are drawn in the time that a worker takes to start.
 
 
 @dataclass(frozen=True)
@@ -66,30 +65,27 @@ def gather_comparisons(
         return [comparison_findings(one, rows, symbols, room) for one in comparisons]
 
 
+def _results(
+    individual: Individual, datasets: list[Findings], contrasts: list[ContrastFindings], room: float
+) -> Results:
+    tallies = {one.dataset.name: one.tallies for one in datasets}
+    overview = read_overview(individual, tallies)
+    return Results(individual, overview, datasets, contrasts, *finder_data(individual, room))
+
+
 def gather(
-    individuals: Sequence[Individual], config: Mapping[str, Any], cores: int
+    individuals: Sequence[Individual], config: Mapping[str, Any], mapper: Mapper = map
 ) -> list[Results]:
-    """Read each individual's results and draw their figures, on up to this many cores."""
+    """Read each individual's results and draw their figures. `mapper` may run in parallel."""
     tables = sum(len(one.datasets) + len(one.contrasts) for one in individuals)
     styled = partial(_in_style, _FINE_DPI if tables <= _FEW_TABLES else _COARSE_DPI)
-    with workers(min(cores, tables // _TABLES_A_WORKER)) as pool:
-        submit = partial(pool.submit, styled)
-        datasets = [
-            [submit(dataset_findings, one, d, config) for d in one.datasets] for one in individuals
-        ]
-        contrasts = [
-            [submit(contrast_findings, one, name) for name in one.contrasts] for one in individuals
-        ]
-        room = _INDIVIDUALS_ROOM / len(individuals)
-        searched = [pool.submit(finder_data, one, room) for one in individuals]
-        every = [job for jobs in datasets for job in jobs]
-        with doing(lambda: f"drew {sum(job.done() for job in every)} of {len(every)} datasets"):
-            found = [[job.result() for job in jobs] for jobs in datasets]
-        tallies = [{one.dataset.name: one.tallies for one in own} for own in found]
-        overviews = pool.map(partial(styled, read_overview), individuals, tallies)
-        return [
-            Results(one, overview, own, [job.result() for job in jobs], *data.result())
-            for one, overview, own, jobs, data in zip(
-                individuals, overviews, found, contrasts, searched, strict=True
-            )
-        ]
+
+    def drawn(draw: Callable[..., Any], subjects: list[list[Any]]) -> list[list[Any]]:
+        owners = [one for one, own in zip(individuals, subjects, strict=True) for _ in own]
+        found = iter(mapper(partial(styled, draw), owners, list(chain(*subjects))))
+        return [list(islice(found, len(own))) for own in subjects]
+
+    datasets = drawn(partial(dataset_findings, config=config), [x.datasets for x in individuals])
+    contrasts = drawn(contrast_findings, [list(one.contrasts) for one in individuals])
+    results = partial(styled, partial(_results, room=_INDIVIDUALS_ROOM / len(individuals)))
+    return list(mapper(results, individuals, datasets, contrasts))

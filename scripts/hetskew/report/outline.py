@@ -39,7 +39,12 @@ class Dataset:
 
 @dataclass(frozen=True)
 class Individual:
-    """One individual's files and datasets. `contrasts` has the datasets a and b of each name."""
+    """One individual's files and datasets.
+
+    Attributes:
+        contrasts: The datasets a and b of each.
+        tables: The file of each result, by its name within the individual's folder.
+    """
 
     name: str
     sites: str
@@ -49,10 +54,11 @@ class Individual:
     has_parents: bool
     datasets: list[Dataset]
     contrasts: dict[str, list[str]]
+    tables: dict[str, str]
 
     @classmethod
     def from_plain(cls, plain: Mapping[str, Any]) -> Self:
-        """Rebuild one from `dataclasses.asdict`, the form in which a rule's params hold it."""
+        """Build one from the dicts that a job's work holds."""
         return cls(**{**plain, "datasets": [Dataset(**one) for one in plain["datasets"]]})
 
     def units(self, *datasets: str) -> tuple[str, ...]:
@@ -64,20 +70,21 @@ class Individual:
         """Name the contrasts that have a table of this unit."""
         return [name for name, pair in self.contrasts.items() if unit in self.units(*pair)]
 
-    def result(self, name: str) -> Path:
-        """Give the path of one of the individual's results."""
-        return Path("results", self.name, name)
+    @property
+    def joint_units(self) -> tuple[str, ...]:
+        """Those with a joint model, which has nothing to add to one dataset."""
+        return self.units() if self.datasets[1:] else ()
 
     def figure(self, kind: str, subject: str) -> str:
         """Give the path of one of the individual's figures."""
-        return self.result(f"figures/{subject}.{kind}.svg").as_posix()
+        return f"results/{self.name}/figures/{subject}.{kind}.svg"
 
     def figures(self) -> Iterator[tuple[str, str]]:
         """Each figure's kind and subject."""
         yield "accounting", "libraries"
         yield from ((kind, one.name) for one in self.datasets for kind in ("checks", "effects"))
         yield from (("contrast", name) for name in self.contrasts)
-        yield from (("model", unit) for unit in self.units())
+        yield from (("model", unit) for unit in self.joint_units)
 
 
 @dataclass(frozen=True)
@@ -94,8 +101,9 @@ class Comparison:
 
     @property
     def folder(self) -> Path:
-        """The folder of its tables."""
-        return Path(next(iter(self.tables.values()))).parent
+        """Where the user finds its tables."""
+        folders = {kind: folder for folder, kind in _KINDS.items()}
+        return Path("results", folders.get(self.kind, "cohort"))
 
     @property
     def figure(self) -> str:

@@ -71,14 +71,14 @@ class Overview:
 
     def chosen(self, unit: str) -> pd.Series:
         """Give the row of `bic.tsv` for the selected model of sites, or of regions."""
-        return self.bic[unit].query("selected").iloc[0]
+        return self.bic[unit][self.bic[unit]["selected"]].iloc[0]
 
 
 def read_overview(individual: Individual, tallies: Mapping[str, Mapping[str, Tally]]) -> Overview:
     """Read an individual's tables and draw their figures. `tallies` are by dataset and unit."""
 
     def table(name: str) -> pd.DataFrame:
-        return read_table(individual.result(f"{name}.tsv"))
+        return read_table(individual.tables[f"{name}.tsv"])
 
     def by_reason(name: str) -> pd.Series:
         return table(name).set_index("reason").iloc[:, 0].rename(in_words)
@@ -100,11 +100,11 @@ def read_overview(individual: Individual, tallies: Mapping[str, Mapping[str, Tal
 
     bic, gains, classes = {}, {}, {}
     figures = {individual.figure("accounting", "libraries"): accounting_figure(fates, fractions)}
-    for unit in individual.units():
+    for unit in individual.joint_units:
         folder = "joint" if unit == "sites" else "joint/regions"
         bic[unit], gains[unit] = table(f"{folder}/bic"), _gains(tallies, unit)
         patterns = table(f"{folder}/patterns")
-        assigned = read_table(individual.result(f"{folder}/classes.tsv.gz"), ["class"])["class"]
+        assigned = read_table(individual.tables[f"{folder}/classes.tsv.gz"], ["class"])["class"]
         classes[unit] = describe_classes(unit, patterns, assigned)
         figure = model_figure(unit, bic[unit], patterns, gains[unit])
         figures[individual.figure("model", unit)] = figure

@@ -176,7 +176,7 @@ def _of_dataset(found: Findings) -> Iterator[tuple[Problem, str]]:
         yield FEW_SITES, f"{name} ({sites.tested})"
     if found.null.sites >= MIN_SITES and found.null.rho > _WIDE_RHO:
         yield NOISY, f"{name} (rho {found.null.rho:.2f})"
-    if "regions" in found.tallies and not found.tallies["regions"].modelled:
+    if "regions" in found.tallies and not found.tallies["regions"].covered:
         yield EMPTY_REGIONS, name
     if found.dataset.is_control:
         return

@@ -1,1 +1,1 @@
-"""What decides that a result is current, and what becomes of one that is not."""
+"""What tells a current result from a stale one, and hetskew's files from the user's."""

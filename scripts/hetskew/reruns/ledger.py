@@ -1,44 +1,27 @@
-"""Which files hetskew wrote, with what content, and by what recipe.
-
-Each of its folders has its own list, so that any of them can be copied or deleted alone. A run
-appends to the lists as jobs start and end, and sorts them when it stops.
-"""
+"""Which files in a folder hetskew wrote, with what content, and by which job."""
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from hetskew.errors import AnyPath, InputError, listing
-from hetskew.formats.store import atomic, scratch_folder
-from hetskew.reruns.fingerprints import Fingerprints
-from hetskew.reruns.identity import identity
+from hetskew.formats.atomic import atomic
+from hetskew.reruns.fingerprints import content_hash
 
-FOLDERS = ("results", "intermediate", "logs", "demo")
 LIST = ".manifest"
 HEADER = "# The files that hetskew wrote here: name, hash of the content, hash of the recipe.\n"
-# The content of an output whose job has started, and has not been seen to end.
-UNFINISHED = "unfinished"
-_LINK, _FOLDER = "link ", "folder"
+# The content of a file that an earlier release listed without a hash.
+UNKNOWN = "unfinished"
 
 
 class Entry(NamedTuple):
-    """A file's fingerprint, and the recipe that made it."""
+    """A file's hash, and the key of the job that made it."""
 
     content: str
-    recipe: str = ""  # Empty for a file that is ours, but out of date.
-
-
-def files_in(path: Path) -> Iterator[Path]:
-    """What would be lost with this path. Links are not followed."""
-    if path.is_dir() and not path.is_symlink():
-        for child in sorted(path.iterdir()):
-            if child.name != ".snakemake_timestamp":
-                yield from files_in(child)
-    elif os.path.lexists(path):
-        yield path
+    key: str = ""
 
 
 def not_ours(paths: Iterable[AnyPath]) -> InputError:
@@ -51,119 +34,54 @@ def not_ours(paths: Iterable[AnyPath]) -> InputError:
     return InputError(listing(names, most=50), cause, fix)
 
 
-def _home(path: Path) -> Path:
-    """The folder that lists this path. A `module` may have put a prefix before it."""
-    return next((one for one in path.parents[::-1] if one.name in FOLDERS), path.parent)
-
-
 class Ledger:
-    """The lists of hetskew's own files, read as they are needed."""
+    """A folder's list. Its names are relative to the folder.
 
-    def __init__(self, fingerprints: Fingerprints) -> None:
-        self.fingerprints = fingerprints
-        self._lists: dict[Path, dict[Path, Entry]] = {}
-        self._changed: set[Path] = set()
+    Attributes:
+        has_only_names: Whether the list is of version 0.1, which had no hashes.
+        is_foreign: Whether a file of the user's stands in the list's place.
+    """
 
-    @staticmethod
-    def is_kept_in(folder: Path) -> bool:
-        with suppress(OSError), open(folder / LIST, "rb") as stream:
-            return stream.read(len(HEADER)) == HEADER.encode()
-        return False
+    def __init__(self, folder: Path) -> None:
+        self.folder, path = folder, folder / LIST
+        lines = path.read_text("utf-8", "replace").split("\n") if path.is_file() else [""]
+        self.has_only_names = "provenance.yaml" in lines
+        self.is_foreign = os.path.lexists(path) and not self.has_only_names
+        rows = [[name, UNKNOWN, ""] for name in lines] if self.has_only_names else []
+        if lines[0] == HEADER.strip():
+            self.is_foreign = False
+            for line in lines[1:]:
+                with suppress(ValueError):  # Version 0.3 could be killed within a line.
+                    rows.append(json.loads(line))
+        listed = {name: Entry(content, key) for name, content, key in rows}
+        self.entries = {
+            name: entry
+            for name, entry in listed.items()
+            if name and entry.content and not (os.path.isabs(name) or ".." in name.split("/"))
+        }
 
-    def _read(self, folder: Path) -> dict[Path, Entry]:
-        entries: dict[Path, Entry] = {}
-        for line in (folder / LIST).read_bytes().splitlines() if self.is_kept_in(folder) else ():
-            with suppress(ValueError):  # The header, or a line that a kill cut short.
-                name, content, recipe = json.loads(line)
-                if not (os.path.isabs(name) or ".." in Path(name).parts):
-                    entries[folder / name] = Entry(content, recipe)
-        return {path: entry for path, entry in entries.items() if entry.content}
+    def is_current(self, name: str, key: str | None) -> bool:
+        """Whether the job with this key made the file. The user may have edited it since."""
+        entry = self.entries.get(name)
+        return entry is not None and entry.key == key and os.path.isfile(f"{self.folder}/{name}")
 
-    def listed(self, folder: Path) -> dict[Path, Entry]:
-        if folder not in self._lists:
-            self._lists[folder] = self._read(folder)
-        return self._lists[folder]
-
-    def entry(self, path: Path) -> Entry | None:
-        return self.listed(_home(path)).get(path)
-
-    def content(self, path: Path) -> str:
-        if path.is_symlink():
-            return _LINK + self._sample(path)
-        return _FOLDER if path.is_dir() else self.fingerprints.whole(path)
-
-    @staticmethod
-    def _sample(path: Path) -> str:
-        return " ".join(map(str, identity(str(path)).values())) if path.is_file() else ""
-
-    def _is_ours(self, file: Path) -> bool:
-        content = entry.content if (entry := self.entry(file)) else ""
-        if not content:
+    def is_ours(self, name: str) -> bool:
+        """Whether the file is there, as hetskew wrote it."""
+        entry, path = self.entries.get(name), self.folder / name
+        if entry is None or not path.is_file() or path.is_symlink():
             return False
-        if content.startswith(_LINK):  # A copy of the study may hold the file in the link's place.
-            return file.is_symlink() or content == _LINK + self._sample(file)
-        return file.is_file() and content == self.fingerprints.whole(file)
+        return entry.content in (UNKNOWN, content_hash(path))
 
-    def strangers(self, path: Path) -> list[Path]:
-        """The files at or below this path that are not as hetskew wrote them."""
-        entry = self.entry(path)
-        if entry and entry.content == UNFINISHED and not scratch_folder(path).exists():
-            return []
-        return [file for file in files_in(path) if not self._is_ours(file)]
+    def in_the_way(self, names: Iterable[str]) -> list[Path]:
+        """The user's files that writing these would destroy, or that stand where a folder must."""
+        paths = {name: self.folder / name for name in names}
+        found = [path for n, path in paths.items() if os.path.lexists(path) and not self.is_ours(n)]
+        folders = {one for parent in {p.parent for p in paths.values()} for one in parent.parents}
+        folders |= {path.parent for path in paths.values()}
+        found += [one for one in folders if os.path.lexists(one) and not one.is_dir()]
+        return found + [self.folder / LIST] * self.is_foreign
 
-    def is_current(self, path: Path, recipe: str) -> bool:
-        entry = self.entry(path)
-        if not entry or entry.recipe != recipe:
-            return False
-        listed = self.listed(_home(path)) if entry.content == _FOLDER else {}
-        inside = {file: one.content for file, one in listed.items() if path in file.parents}
-        # A link may have been left behind by a move, or lead to a file that has changed.
-        return all(
-            content == _LINK + self._sample(file) if content.startswith(_LINK) else file.exists()
-            for file, content in inside.items()
-        )
-
-    def as_found(self, paths: Iterable[Path], recipe: str = "") -> dict[Path, Entry | None]:
-        """Entries that call these paths ours as they stand, and forget those that are absent."""
-        found: dict[Path, Entry | None] = {}
-        for path in paths:
-            if path.is_dir():
-                found |= {old: None for old in self.listed(_home(path)) if path in old.parents}
-            found |= {file: Entry(self.content(file)) for file in files_in(path) if file != path}
-            found[path] = Entry(self.content(path), recipe) if os.path.lexists(path) else None
-        return found
-
-    def assume(self, changes: Mapping[Path, Entry | None]) -> None:
-        """Change the lists in memory only."""
-        for path, entry in changes.items():
-            if entry:
-                self.listed(_home(path))[path] = entry
-            else:
-                self.listed(_home(path)).pop(path, None)
-
-    def note(self, changes: Mapping[Path, Entry | None]) -> None:
-        self.assume(changes)
-        for folder in {_home(path) for path in changes}:
-            self._changed.add(folder)
-            if not self.is_kept_in(folder):
-                self._write(folder, self.listed(folder))
-                continue
-            own = {path: entry for path, entry in changes.items() if _home(path) == folder}
-            with open(folder / LIST, "a", encoding="ascii") as stream:
-                stream.write("\n" + self._lines(folder, own))
-
-    @staticmethod
-    def _lines(folder: Path, entries: Mapping[Path, Entry | None]) -> str:
-        rows = ([str(path.relative_to(folder)), *(e or ("", ""))] for path, e in entries.items())
-        return "".join(json.dumps(row) + "\n" for row in sorted(rows))
-
-    def _write(self, folder: Path, entries: Mapping[Path, Entry]) -> None:
-        with atomic(folder / LIST) as partial:
-            partial.write_text(HEADER + self._lines(folder, entries), encoding="ascii")
-
-    def tidy(self) -> None:
-        """Leave one line for each file, so that the same files give the same list."""
-        for folder in self._changed:
-            entries = self._read(folder).items()
-            kept = {p: e for p, e in entries if os.path.lexists(p) or e.content == UNFINISHED}
-            self._write(folder, kept)
+    def save(self) -> None:
+        rows = sorted([name, *entry] for name, entry in self.entries.items())
+        with atomic(self.folder / LIST) as partial:
+            partial.write_text(HEADER + "".join(json.dumps(row) + "\n" for row in rows), "ascii")

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import yaml
 
 from hetskew.errors import AnyPath
-from hetskew.formats.store import atomic
+from hetskew.formats.atomic import atomic
 from hetskew.reruns.code import LIBRARIES, code_hash, step_names
-from hetskew.reruns.identity import BLOCK_BYTES, BLOCKS, identity
+from hetskew.reruns.fingerprints import BLOCK_BYTES, BLOCKS, identity
 
 if TYPE_CHECKING:
     from hetskew.study.plan import Study
@@ -55,14 +55,17 @@ def describe(study: "Study") -> dict[str, Any]:
     }
 
 
-def write_provenance(path: AnyPath, description: Mapping[str, Any], inputs: Iterable[str]) -> None:
+def provenance(description: Mapping[str, Any], inputs: Iterable[str]) -> dict[str, Any]:
     """Add the inputs, and the versions as a job sees them, which under conda are its own."""
     versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
-    record = {
+    return {
         **description,
         "versions": description["versions"] | versions,
-        "inputs": {str(name): identity(name) for name in inputs},
+        "inputs": {name: identity(name) for name in inputs},
     }
+
+
+def write_provenance(path: AnyPath, record: Mapping[str, Any]) -> None:
     with atomic(path) as partial:
         text = yaml.safe_dump(record, sort_keys=False, allow_unicode=True)
         partial.write_text(_HEADER + text, encoding="utf-8")

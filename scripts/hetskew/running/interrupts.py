@@ -45,11 +45,11 @@ def raise_if_missed() -> None:
         raise KeyboardInterrupt
 
 
-def held_back(start_job: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-    """Start a job with the signal blocked, so that it waits until the job's imports are done."""
+def held_back(start: Callable[..., Any], *arguments: Any) -> Any:
+    """Start a worker with the signal blocked, so that it waits until the worker is ready."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
-        return start_job(*arguments, **options)
+        return start(*arguments)
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
@@ -57,4 +57,3 @@ def held_back(start_job: Callable[..., Any], *arguments: Any, **options: Any) ->
 def end_job_quietly() -> None:
     """Have Ctrl-C end a job without a word."""
     _handle_with(lambda *_: sys.exit(EXIT_STATUS))
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])

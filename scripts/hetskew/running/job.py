@@ -1,83 +1,34 @@
-"""What every step script shares: a log, progress, and a short message for faulty input."""
+"""The frame of every step's script: its log, its folder, its workers and how it ends."""
 
-import errno
 import gc
-import logging
 import os
 import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from hashlib import sha256
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import Any
 
-from hetskew.errors import AnyPath, InputError
+from hetskew.errors import AnyPath
 from hetskew.messages import log
 from hetskew.progress import watched
+from hetskew.reruns.fingerprints import Fingerprints
+from hetskew.running.folders import KEY, job_folder, namesakes
 from hetskew.running.interrupts import end_job_quietly
-
-_PROBLEM = "PROBLEM "
-_PROGRESS = logging.INFO + 5
-_NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+from hetskew.running.logs import PROGRESS, known_problem, log_to, whose
+from hetskew.running.workers import Workers, workers
 
 
-def printable(text: str) -> str:
-    """Spell out each character that a terminal would obey rather than show."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-
-
-def printable_lines(text: str) -> str:
-    """The same as `printable`, but line breaks are kept."""
-    return "\n".join(map(printable, text.split("\n")))
-
-
-class _TerminalFormatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return printable_lines(super().format(record))
-
-
-def logged_warnings(path: Path) -> list[str]:
-    """The warnings in a job's log. The user may have deleted it."""
-    text = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
-    return re.findall(r"^[\d-]+ [\d:,]+ WARNING (.*)$", text, re.MULTILINE)
-
-
-def problems_since(folder: AnyPath, started: float) -> list[str]:
-    """The messages that this run's failed jobs left in their logs, on a cluster too."""
-    logs = (path for path in sorted(Path(folder).rglob("*.log")) if path.stat().st_mtime >= started)
-    texts = (path.read_text(encoding="utf-8", errors="replace") for path in logs)
-    return list(dict.fromkeys(t.partition(_PROBLEM)[2].strip() for t in texts if _PROBLEM in t))
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    """An error and those behind it, since a library or a reader may report one as another."""
-    while error:
-        yield error
-        error = error.__cause__ or error.__context__
-
-
-def disk_problem(error: BaseException) -> InputError | None:
-    """A write that found no room."""
-    for one in _causes(error):
-        if isinstance(one, OSError) and one.errno in _NO_ROOM:
-            words = os.strerror(one.errno)
-            cause = f"the disk is full, or a quota or file-size limit is reached ({words})"
-            fix = "make room there and in TMPDIR, then run again: finished work is kept"
-            return InputError(Path.cwd(), cause, fix)
-    return None
-
-
-def memory_problem(error: BaseException, where: AnyPath) -> InputError | None:
-    """Memory that was refused."""
-    for one in _causes(error):
-        is_refusal = isinstance(one, OSError) and one.errno == errno.ENOMEM
-        if is_refusal or isinstance(one, MemoryError) or str(one) == "can't start new thread":
-            fix = "allow more (see `ulimit -v`, or on a cluster --set-resources RULE:mem_mb=N), or"
-            fix += " use fewer --cores, then run again: finished work is kept"
-            return InputError(where, "there was not enough memory", fix)
-    return None
+def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
+    """Copy nested dicts, lists and tuples, with every other value changed."""
+    if isinstance(value, Mapping):
+        return {key: mapped(one, change) for key, one in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(mapped(one, change) for one in value)
+    return change(value)
 
 
 @contextmanager
@@ -96,35 +47,49 @@ def _own_temporary_folder(log_path: AnyPath) -> Iterator[None]:
 
 
 @contextmanager
-def step(log_path: AnyPath) -> Iterator[None]:
-    """Log to the rule's log file. Progress, warnings and mistakes also reach the terminal."""
+def logged(log_path: str, processes: int = 1) -> Iterator[Workers]:
+    """Log to this file, show progress, and end with a short message for a known fault."""
     end_job_quietly()
-    terminal = logging.StreamHandler()
-    terminal.setLevel(_PROGRESS)
-    terminal.setFormatter(_TerminalFormatter("hetskew: %(message)s"))
-    log.handlers, log.propagate = [terminal], False
-    log.setLevel(logging.INFO)
-    logging.addLevelName(logging.CRITICAL, _PROBLEM.strip())
-    logging.addLevelName(_PROGRESS, "PROGRESS")
-    name = str(log_path).removeprefix("logs/").removesuffix(".log")
-    logging.raiseExceptions = False  # On a full disk the log cannot be written either.
+    name = re.sub(rf"^logs/|(\.{KEY})?\.log$", "", log_path)
     # Searching the imported modules for garbage, above all at exit, is a third of a short job.
     gc.freeze()
     try:
-        file = logging.FileHandler(log_path, "w", encoding="utf-8")
-        file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
-        log.addHandler(file)
+        Path(log_path).unlink(missing_ok=True)
+        log_to(log_path)
         with (
             _own_temporary_folder(log_path),
-            watched(lambda line: log.log(_PROGRESS, "%s: %s", name, line)),
+            workers(processes, log_path) as pool,
+            watched(lambda line: log.log(PROGRESS, "%s: %s", name, line)),
         ):
-            yield
+            yield pool
     except Exception as error:
-        shortage = disk_problem(error) or memory_problem(error, f"the step {name}")
-        if problem := shortage or (isinstance(error, InputError) and error):
+        whose.set("")
+        if problem := known_problem(error, f"the step {name}"):
             log.critical("%s", problem)
         else:
             log.exception("This step failed, and not for a known fault in its input.")
         sys.exit(1)
     log.info("Finished.")
     gc.freeze()  # A step may import more.
+
+
+@contextmanager
+def step(snakemake: Any, *, parallel: bool = False) -> Iterator[tuple[dict[str, Any], Workers]]:
+    """Give a job's work, with its outputs placed in its folder, and its workers.
+
+    `parallel` starts a worker for each of the job's threads. The work is a `Job`'s.
+    """
+    log_path, job = str(snakemake.log[0]), snakemake.params.job
+    with ExitStack() as stack:
+        pool = stack.enter_context(logged(log_path, snakemake.threads if parallel else 1))
+        folder = stack.enter_context(job_folder(Path(snakemake.output[0])))
+
+        def placed(value: Any) -> Any:
+            return str(folder / value) if isinstance(value, PurePath) else value
+
+        work = mapped(job["work"], placed)
+        whose.set(work.pop("whose", ""))
+        yield work, pool
+        Fingerprints().check(job["fingerprints"])
+    for earlier in namesakes(Path(log_path), ".log"):
+        earlier.unlink(missing_ok=True)

@@ -1,75 +1,100 @@
-"""A job's worker processes. They start afresh, because a fork beside a thread can hang or crash."""
+"""A job's worker processes."""
 
-import gc
-import logging
 import multiprocessing
 import os
 import signal
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
-from logging.handlers import BufferingHandler
+from functools import partial
 from types import ModuleType
 from typing import Any
 
-from hetskew.messages import log
+from threadpoolctl import threadpool_limits
+
+from hetskew.errors import StudyError
 from hetskew.progress import doing
 from hetskew.running.interrupts import held_back
+from hetskew.running.logs import known_problem, log_to, whose
 
-# A sum's last digits depend on the number of threads that share it.
-_THREAD_SETTINGS = ("OMP", "OPENBLAS", "GOTO", "MKL")
+# A fork need not import the libraries again, but macOS's own are not safe in one.
+_START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 
 
-def _start(temporary_folder: str | None) -> None:
+def _start(temporary_folder: str | None, log_path: str | None) -> None:
     tempfile.tempdir = temporary_folder
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+    if log_path:
+        log_to(log_path)
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker without a word.
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
 
 
-@contextmanager
-def workers(count: int) -> Iterator[Executor]:
-    """A pool that runs this many tasks at once. For one, no process is started."""
-    if count <= 1:
-        with ThreadPoolExecutor(1) as thread:
-            yield thread
-        return
-    os.environ.update({f"{name}_NUM_THREADS": "1" for name in _THREAD_SETTINGS})
-    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
-    # A new worker first runs the main script, and a step's would do the whole step again.
-    script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
-    context = multiprocessing.get_context("spawn")
+def _do(work: Callable[..., None], task: Mapping[str, Any]) -> str:
+    """Do one task, and give its problem if it has one that the user can mend."""
+    arguments = dict(task)
+    token = whose.set(arguments.pop("whose"))
     try:
-        with ProcessPoolExecutor(count, context, _start, (tempfile.tempdir,)) as pool:
-            yield pool
+        work(**arguments)
+    except Exception as error:
+        if problem := known_problem(error, f"the work on {whose.get() or 'the study'}"):
+            return str(problem)
+        raise
     finally:
-        sys.modules["__main__"] = script
+        whose.reset(token)
+    return ""
 
 
-def _logged(work: Callable[..., None], *arguments: Any) -> list[tuple[int, str]]:
-    """Do the work in a worker, and give the level and the text of all that it logged."""
-    kept = BufferingHandler(sys.maxsize)
-    log.handlers, log.propagate = [kept], False
-    log.setLevel(logging.INFO)
-    gc.freeze()
-    work(*arguments)
-    return [(record.levelno, record.getMessage()) for record in kept.buffer]
+class Workers:
+    """Does work in a pool of processes or, without one, in this process."""
+
+    def __init__(self, pool: Executor | None = None) -> None:
+        self._pool = pool
+
+    def map(self, work: Callable[..., Any], *arguments: Iterable[Any]) -> list[Any]:
+        tasks, results = list(zip(*arguments, strict=True)), list[Any]()
+        if self._pool:
+            parts = [held_back(self._pool.submit, work, *task) for task in tasks]
+            waiting = (part.result() for part in parts)
+        else:
+            waiting = (work(*task) for task in tasks)
+        with doing(lambda: f"finished {len(results)} of {len(tasks)} parts"):
+            for result in waiting:
+                results.append(result)
+        return results
+
+    def each(
+        self, work: Callable[..., None], tasks: Iterable[Mapping[str, Any]], **shared: Any
+    ) -> None:
+        """Call `work` with each task's arguments, and then raise every task's problem at once.
+
+        A task's `whose` is no argument. It names the individual in the log.
+        """
+        problems = self.map(partial(_do, partial(work, **shared)), tasks)
+        if any(problems):
+            raise StudyError("\n".join(dict.fromkeys(filter(None, problems))))
 
 
-def share_out(work: Callable[..., None], tasks: Iterable[tuple[Any, ...]], threads: int) -> None:
-    """Call `work` with each task's arguments. What it logs reaches the job's log, in order."""
-    if threads <= 1:
-        for task in tasks:
-            work(*task)
+@contextmanager
+def workers(count: int, log_path: str | None = None) -> Iterator[Workers]:
+    """Start this many. Do so before any thread starts, since a fork beside one can hang."""
+    # A sum's last digits depend on the number of threads that share it.
+    threadpool_limits(1)
+    if count <= 1:
+        yield Workers()
         return
-    with workers(threads) as pool:
-        parts = [held_back(pool.submit, _logged, work, *task) for task in tasks]
-        try:
-            with doing(lambda: f"finished {sum(p.done() for p in parts)} of {len(parts)} parts"):
-                for part in parts:
-                    for level, message in part.result():
-                        log.log(level, "%s", message)
-        finally:
-            pool.shutdown(cancel_futures=True)
+    os.environ.update({f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "GOTO", "MKL")})
+    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+    # A spawned worker first runs the main script, and a step's would do the whole step again.
+    script, context = sys.modules["__main__"], multiprocessing.get_context(_START_METHOD)
+    if _START_METHOD == "spawn":
+        sys.modules["__main__"] = ModuleType("__main__")
+    pool = ProcessPoolExecutor(count, context, _start, (tempfile.tempdir, log_path))
+    try:
+        held_back(pool.submit, int)  # The first task forks them all.
+        yield Workers(pool)
+    finally:
+        pool.shutdown(cancel_futures=True)
+        sys.modules["__main__"] = script

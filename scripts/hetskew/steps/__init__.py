@@ -1,1 +1,1 @@
-"""The parts of a job that its worker processes share out, from files to files."""
+"""One task of each step that takes a batch: from files, through the library, to files."""

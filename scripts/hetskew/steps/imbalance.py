@@ -1,32 +1,63 @@
-"""Test one dataset's sites, or its regions."""
+"""Test one dataset's sites and regions, and describe an individual's fits."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pandas as pd
+
 from hetskew.analysis.counts import AlleleCounts
-from hetskew.analysis.imbalance import tested_regions, tested_sites
-from hetskew.analysis.nulls import load_null
+from hetskew.analysis.imbalance import Tester
+from hetskew.analysis.nulls import load_null, null_table
+from hetskew.analysis.replicates import discord_warnings
 from hetskew.formats.results import write_table
+from hetskew.formats.store import load_record, load_table, save_tables
 from hetskew.formats.tracks import write_track
 from hetskew.messages import log
+from hetskew.models.null import Null
 
 
 def write_tests(
-    test: Mapping[str, Any], path: str, track: str, *, sites: str, settings: Mapping[str, Any]
+    counts: Mapping[str, Any],
+    fitted: str,
+    null: str,
+    estimates: str,
+    outputs: Mapping[str, Sequence[str]],
+    settings: Mapping[str, Any],
 ) -> None:
-    """`test` has the `unit`, the path of the `null`, and the arguments that load the `counts`."""
-    counts, unit = AlleleCounts.load(sites, **test["counts"]), test["unit"]
-    (dataset,) = counts.datasets
-    tested = tested_sites if unit == "sites" else tested_regions
-    table = tested(counts, load_null(test["null"]), **settings)
-    found = table["significant"].sum()
-    log.info("dataset %s: %d of %d %s are significant", dataset, found, len(table), unit)
-    # A small group of cells is expected to have none.
-    if unit == "regions" and table.empty and len(counts.snps) and not counts.worth:
-        log.warning(
-            "dataset %s: no region holds `min_count` reads at passing SNPs. Check that the "
-            "regions are of the reads' genome build.",
-            dataset,
-        )
-    write_table(path, table)
-    write_track(track, table)
+    """Write each unit's table and track, and store the estimates that the summary shows.
+
+    `fitted` is hetskew's own null, and `null` the one that the tests use.
+    """
+    sites = AlleleCounts.load(**counts)
+    (dataset,), stored = sites.datasets, {}
+    tester = Tester(load_record(fitted, Null), load_null(null), **settings)
+    for unit, (path, track) in outputs.items():
+        if unit == "sites":
+            table, stored[unit] = tester.sites(sites)
+        else:  # WASP2's test takes phase from the VCF alone.
+            is_relinked = null != fitted and counts["phase"] == "auto"
+            tested = AlleleCounts.load(**{**counts, "phase": "vcf"}) if is_relinked else None
+            table, stored[unit] = tester.regions(sites, tested)
+        found = table["significant"].sum()
+        log.info("dataset %s: %d of %d %s are significant", dataset, found, len(table), unit)
+        # A small group of cells is expected to have none.
+        if unit == "regions" and table.empty and len(sites.snps) and not sites.worth:
+            log.warning(
+                "dataset %s: no region holds `min_count` reads at passing SNPs. Check that the "
+                "regions are of the reads' genome build.",
+                dataset,
+            )
+        write_table(path, table)
+        write_track(track, table)
+    save_tables(estimates, **stored)
+
+
+def write_fits(
+    nulls: Mapping[str, str], checks: Sequence[str], dispersion: str, replicates: str
+) -> None:
+    """Write the tables of each dataset's null, and of how well its replicates agree."""
+    write_table(dispersion, null_table({name: load_null(path) for name, path in nulls.items()}))
+    agreement = pd.concat(load_table(path, "replicates") for path in checks)
+    write_table(replicates, agreement)
+    for warning in discord_warnings(agreement):
+        log.warning("%s: see replicates.tsv.", warning)

@@ -10,28 +10,23 @@ from hetskew.formats.results import write_table
 from hetskew.formats.store import load_record, save_record, save_tables
 from hetskew.models.joint.likelihoods import Likelihoods
 from hetskew.models.null import Null
-from hetskew.progress import doing
 
 
 def write_likelihoods(
-    unit: str,
-    model: Mapping[str, Any],
-    path: str,
-    units_path: str,
-    *,
-    sites: str,
-    phase_paths: Sequence[str],
+    counts: Mapping[str, Any],
+    nulls: Sequence[str],
+    likelihoods: str,
+    units: str,
+    phase: str | None,
     settings: Mapping[str, Any],
 ) -> None:
-    """`model` has the paths of the `nulls`, and the arguments that load the `counts`."""
-    counts = AlleleCounts.load(sites, **model["counts"])
-    nulls = [load_record(null, Null) for null in model["nulls"]]
-    likelihoods: Likelihoods
-    with doing(lambda: f"computing the likelihoods of {unit} in {len(nulls):,} datasets"):
-        if unit == "sites":
-            likelihoods, tables = joint_sites(counts, nulls, **settings)
-        else:
-            likelihoods, tables, phase = joint_regions(counts, nulls, seed=settings["seed"])
-            write_table(phase_paths[0], placed(phase))
-    save_record(path, likelihoods)
-    save_tables(units_path, **tables)
+    """`counts` has the arguments that load them. A model with a `phase` table is of regions."""
+    sites, fitted = AlleleCounts.load(**counts), [load_record(null, Null) for null in nulls]
+    scored: Likelihoods
+    if phase:
+        scored, tables, phased = joint_regions(sites, fitted, seed=settings["seed"])
+        write_table(phase, placed(phased))
+    else:
+        scored, tables = joint_sites(sites, fitted, **settings)
+    save_record(likelihoods, scored)
+    save_tables(units, **tables)

@@ -1,4 +1,4 @@
-"""Fit one dataset's null, and check its replicates against it."""
+"""Fit one dataset's null, and check its SNPs and its replicates against it."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,22 +13,22 @@ from hetskew.models.null import Null
 
 
 def write_null(
-    libraries: Mapping[str, Any],
-    null_path: str,
-    agreement_path: str,
-    *,
-    sites: str,
+    counts: Mapping[str, Any],
+    null: str,
+    checks: str | None,
     method: str,
     settings: Mapping[str, Any],
 ) -> None:
-    """Fit and write a dataset's null, and the agreement of its replicates."""
-    counts = AlleleCounts.load(sites, **libraries)
-    (dataset,) = counts.datasets
-    snps = fitted_units(counts) if method == "robust" else counts.of_dataset(dataset)
-    null = fit_dataset(snps, method, **settings)
-    log.info("dataset %s: %s", dataset, null)
-    if null.note:
-        log.warning("dataset %s: %s.", dataset, null.note)
-    save_record(null_path, null)
-    agreement = replicate_table(counts, null) if isinstance(null, Null) else None
-    save_tables(agreement_path, replicates=agreement)
+    """`counts` has the arguments that load them. Only hetskew's own model has `checks`."""
+    sites = AlleleCounts.load(**counts)
+    (dataset,), regions = sites.datasets, sites.by_region() if sites.has_regions else None
+    fitted = fit_dataset(fitted_units(sites, regions), method, **settings)
+    log.info("dataset %s: %s", dataset, fitted)
+    if fitted.note:
+        log.warning("dataset %s: %s.", dataset, fitted.note)
+    save_record(null, fitted)
+    if checks and isinstance(fitted, Null):
+        strays = None
+        if regions:
+            strays = regions.snps[[]].assign(stray=regions.strays(dataset, fitted))
+        save_tables(checks, replicates=replicate_table(sites, fitted), strays=strays)

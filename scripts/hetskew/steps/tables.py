@@ -16,15 +16,18 @@ def import_library(
     tables: Sequence[str],
     cells: Mapping[str, Any] | None,
     outputs: tuple[str, str, str],
-    *,
     genotypes: str | None,
     panel: str | None,
     individual: str,
     infer: bool,
     parents: tuple[str, str] | None,
     shared: Sequence[str],
+    barcodes: str,
 ) -> None:
-    """Import and write one library. The options are those of `import_counts`, as files."""
+    """Import and write one library. The options are those of `import_counts`, as files.
+
+    `barcodes` is the fingerprint of `cells` that is part of the job's key.
+    """
     known = Genotypes.load(genotypes) if genotypes else None
     probes = Probes.of(Panel.load(panel), individual, parents) if panel else None
     library = import_counts(

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,16 @@ import pandas as pd
 
 from hetskew.analysis.counts import AlleleCounts
 from hetskew.analysis.datasets import load_intervals
+from hetskew.analysis.imbalance import mirrored
+from hetskew.analysis.joint_inputs import haplotype_names, phase_table
 from hetskew.arrays import Ints, starts_run
 from hetskew.filters.sites import PASS
 from hetskew.formats.results import read_table
 from hetskew.formats.store import load_record, load_table
+from hetskew.models.joint.regions import lone_phase
 from hetskew.models.null import Null
 from hetskew.summary.calls import JOINT_COLUMNS, TEST_COLUMNS, recommended
-from hetskew.summary.effects import anchor_first, mirrored, region_effects, site_effects
+from hetskew.summary.effects import anchor_first, region_effects
 from hetskew.summary.matching import find_contrasted, find_own, find_sites
 from hetskew.summary.names import joined, name_regions
 from hetskew.summary.tables import Summary
@@ -34,22 +36,23 @@ class Sources:
     """One individual's files. `libraries` and `phase` are as for `AlleleCounts.load`.
 
     Attributes:
-        folder: Its results.
-        nulls: The file of each dataset's null.
+        tables: The file of each result, by its name within the individual's folder.
+        nulls, estimates: The files of each dataset's null, and of its `Tester`'s estimates.
         contrasts: The contrasts that have a table of sites, and those with one of regions.
     """
 
-    folder: str
+    tables: Mapping[str, str]
     sites: str
     libraries: Sequence[Mapping[str, Any]]
     phase: str
     nulls: Mapping[str, str]
+    estimates: Mapping[str, str]
     contrasts: Mapping[str, Sequence[str]]
     fdr: float
 
     def table(self, name: str, columns: Collection[str], find: Finder) -> pd.DataFrame:
         """Read some columns of a result, indexed by the units that `find` gives its rows."""
-        table = read_table(Path(self.folder, f"{name}.tsv.gz"), [*_KEYS, *columns])
+        table = read_table(self.tables[f"{name}.tsv.gz"], [*_KEYS, *columns])
         table = table[list(columns)].set_axis(find(table))
         return table[(table.index >= 0) & ~table.index.duplicated()]
 
@@ -84,14 +87,23 @@ class Sources:
         return Summary(kind, units, results, differences)
 
 
-def _phase(path: Path, counts: AlleleCounts) -> pd.DataFrame:
-    """Read the joint model's phase for each row of the counts.
+def _phase(sources: Sources, counts: AlleleCounts) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Give each SNP's `hap1` and its `probability`, and each region's `haplotypes` and `class`.
 
     In a region without a position, haplotype 1 is the one whose reads are in `ref_count`.
     """
     placed = np.flatnonzero(counts.snps["pos"] > 0)
-    phase = read_table(path, ["hap1", "probability"]).set_axis(placed)
-    return phase.reindex(range(len(counts.snps))).fillna({"hap1": "ref", "probability": 1})
+    if path := sources.tables.get("joint/regions/phase.tsv.gz"):
+        phase = read_table(path, ["hap1", "probability"]).set_axis(placed)
+        units = read_table(sources.tables["joint/regions/classes.tsv.gz"], ["haplotypes", "class"])
+    else:
+        ((dataset, path),) = sources.nulls.items()
+        null = load_record(path, Null)
+        snps = counts.of_dataset(dataset).without(counts.strays(dataset, null))
+        chance, anchor = lone_phase(snps, null)
+        phase = phase_table(counts, chance)[["hap1", "probability"]].take(placed)
+        units = pd.DataFrame({"haplotypes": haplotype_names(counts, anchor), "class": np.nan})
+    return phase.reindex(range(len(counts.snps))).fillna({"hap1": "ref", "probability": 1}), units
 
 
 def _regions(sources: Sources, sites: pd.DataFrame, passing: Ints) -> tuple[Summary, pd.DataFrame]:
@@ -113,8 +125,7 @@ def _regions(sources: Sources, sites: pd.DataFrame, passing: Ints) -> tuple[Summ
     files = [(load_intervals(paths), own[dataset]) for paths, dataset in readers.items()]
     units, members = name_regions(sites, counts.regions, files)
 
-    phase = _phase(Path(sources.folder, "joint/regions/phase.tsv.gz"), counts)
-    classes = read_table(Path(sources.folder, "joint/regions/classes.tsv.gz"))
+    phase, classes = _phase(sources, counts)
     order = anchor_first(counts, phase, (classes["haplotypes"] == "vcf").to_numpy())
     ref_on_hap1, anchor = (phase["hap1"] == "ref").to_numpy(), order[starts_run(counts.unit[order])]
     snps = counts.snps.take(anchor).reset_index(drop=True)
@@ -129,7 +140,7 @@ def _regions(sources: Sources, sites: pd.DataFrame, passing: Ints) -> tuple[Summ
     )
     effects = {
         name: region_effects(
-            counts, name, load_record(sources.nulls[name], Null), order, ref_on_hap1
+            load_table(sources.estimates[name], "regions"), counts, name, ref_on_hap1
         )
         for name in counts.datasets
     }
@@ -160,16 +171,13 @@ def summarise(sources: Sources) -> tuple[Summary, Summary, pd.DataFrame]:
         words = regions.units[name].take(members["unit"])
         units[column] = joined(members["site"].to_numpy(), words, len(sites))
     units["flags"] = sites["flags"]
-    units["class"] = sources.table("joint/classes", ["class"], find)["class"].astype("Int64")
+    units["class"] = pd.Series(dtype="Int64")
+    if "joint/classes.tsv.gz" in sources.tables:
+        units["class"] = sources.table("joint/classes", ["class"], find)["class"].astype("Int64")
     effects, covered = {}, np.zeros(len(sites), bool)
-    for name, null in sources.nulls.items():
-        libraries = [row for row in sources.libraries if row["dataset"] == name]
-        counts = AlleleCounts.load(sources.sites, libraries, "ignore")
-        own = site_effects(counts, name, load_record(null, Null))
-        own = own[counts.snps["pos"].to_numpy()[own.index] > 0]
-        effects[name] = own.set_axis(passing[own.index]).astype(
-            dict.fromkeys(own.filter(like="mu"), "f4")
-        )
+    for name, path in sources.estimates.items():
+        own = load_table(path, "sites")
+        effects[name] = own.set_axis(passing[own.pop("site")])
         covered[effects[name].index] = True
     units, finders = units.assign(covered=covered), dict.fromkeys(effects, find)
     return sources.summary("sites", units, effects, finders, find), regions, members

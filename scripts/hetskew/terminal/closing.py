@@ -13,7 +13,7 @@ from pathlib import Path
 from hetskew.errors import listing
 from hetskew.labels import dataset_title, shorten, shorten_all
 from hetskew.ordering import natural_key
-from hetskew.running.job import logged_warnings, printable
+from hetskew.running.logs import logged_warnings, printable
 
 MOST_ROWS, MOST_CONTRASTS, MOST_WARNINGS = 12, 6, 5
 _LONGEST_NAME, _LONGEST_WARNING = 40, 300
@@ -123,15 +123,13 @@ def _classes(results: Sequence[Path], several: bool) -> Iterator[str]:
 def _warnings(logs: Iterable[Path], individuals: Collection[str], folder: Path) -> Iterator[str]:
     """Each distinct warning once. The steps take turns, so that a wordy one hides no other."""
     steps: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for path in sorted(logs):
-        # An individual's log is logs/INDIVIDUAL/STEP.log, or in a folder logs/INDIVIDUAL/STEP.
-        owner, step, *_ = *path.parts[1:], ""
-        for message in logged_warnings(path):
-            steps[step][message].append(owner)
+    found = ((*one, path.parent.name) for path in logs for one in logged_warnings(path))
+    for owner, message, step in sorted(found, key=lambda one: natural_key(one[0], one[2], one[1])):
+        steps[step][message].append(owner)
     turns = zip_longest(*(messages.items() for messages in steps.values()))
     warnings = list(filter(None, chain.from_iterable(turns)))
     for message, owners in warnings[:MOST_WARNINGS]:
-        names = shorten_all([printable(n) for n in owners if n in individuals], _LONGEST_NAME)
+        names = shorten_all([printable(n) for n in dict.fromkeys(owners) if n], _LONGEST_NAME)
         whose = f" for {listing(names, most=2)}" if names and len(individuals) > 1 else ""
         yield f"Warning{whose}: {shorten(printable(message), _LONGEST_WARNING)}"
     if more := len(warnings[MOST_WARNINGS:]):
@@ -141,7 +139,7 @@ def _warnings(logs: Iterable[Path], individuals: Collection[str], folder: Path) 
 def _reported(logs: Iterable[Path]) -> Iterator[str]:
     """The problems and notes that the report lists, from its log."""
     for path in logs:
-        if path.name == "write_report.log" and path.is_file():
+        if path.parent.name == "write_report" and path.is_file():
             for line in _REPORTED.findall(path.read_text(encoding="utf-8", errors="replace")):
                 yield shorten(printable(line), _LONGEST_WARNING)
 
@@ -155,7 +153,9 @@ def _place(path: Path, folder: Path) -> str:
 def _first_tables(results: Sequence[Path], several: bool) -> list[Path]:
     """The summary of regions, if there are any, and that of sites."""
     found = {match[1] for match in _matches(_SUMMARY, results)}
-    units = ["regions"] * any(match[2] for match in _matches(_BIC, results)) + ["sites"]
+    units = ["regions"] * any(match[3] == "regions" for match in _matches(_TRACK, results)) + [
+        "sites"
+    ]
     folder = _RESULTS / ("<individual>" if several else min(found, default=""))
     return [folder / f"summary.{unit}.tsv.gz" for unit in units] if found else []
 

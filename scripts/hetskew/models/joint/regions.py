@@ -69,12 +69,12 @@ def region_likelihoods(
 
 @threadpool_limits.wrap(limits=1)
 def phased_likelihoods(
-    datasets: Sequence[Snps], nulls: Sequence[Null], seed: int
+    datasets: Sequence[Snps], nulls: Sequence[Null], seed: int, strays: Sequence[Bools] = ()
 ) -> RegionLikelihoods:
     """Take each dataset's counts at the same SNPs of the same regions, and its null."""
     rng, order, unit = np.random.default_rng(seed), deepest_first(datasets), datasets[0].unit
     covered = [np.bincount(unit, snps.depth) > 0 for snps in datasets]
-    stray = stray_anywhere(datasets, nulls)
+    stray = stray_anywhere(datasets, nulls, strays)
     datasets = [snps.without(stray) for snps in Snps.sharing_dna(datasets)]
 
     sampled = pilot_units(datasets, rng)
@@ -107,6 +107,14 @@ def phased_likelihoods(
         anchor=anchor,
         stray=stray,
     )
+
+
+@threadpool_limits.wrap(limits=1)
+def lone_phase(snps: Snps, null: Null) -> tuple[Floats, Bools]:
+    """Give the `p_ref_on_hap1` and `anchor` of one dataset's model, whose strays are left out."""
+    labels = [chunk[2:] for chunk in _chunks([snps], [null], np.zeros(1, int))]
+    as_given, anchor = (np.concatenate(part) for part in zip(*labels, strict=True))
+    return np.where(snps.ref_on_hap1, as_given, 1 - as_given), anchor
 
 
 def _chunks(datasets: Sequence[Snps], nulls: Sequence[Null], order: Ints) -> Iterator[_Chunk]:

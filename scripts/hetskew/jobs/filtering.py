@@ -1,0 +1,76 @@
+"""The jobs that decide which of an individual's sites may be tested."""
+
+from pathlib import PurePath
+from typing import Any
+
+from hetskew.errors import listing
+from hetskew.jobs import files
+from hetskew.jobs.files import ALIGNER, REFERENCE, Layout, parents_of, result
+from hetskew.jobs.job import Jobs, Made
+from hetskew.study.plan import Study
+
+_SETTINGS = "reference", "allow_monoallelic", "mapping_bias", "dna_control", "genotypes"
+
+
+def _bias_files(study: Study, individual: str) -> list[str]:
+    chunks = study.bias_chunks if study.simulated(individual) else 0
+    return [f"{individual}/bias{chunk}.zip" for chunk in range(chunks)]
+
+
+def add_simulations(jobs: Jobs, study: Study) -> None:
+    for name in study.individuals:
+        libraries, outputs = study.simulated(name), _bias_files(study, name)
+        for chunk, output in enumerate(outputs):
+            jobs.add(
+                "simulate_bias",
+                f"{name}.{chunk}",
+                whose=name,
+                chunk=[chunk, len(outputs)],
+                libraries=[Made(files.counted(row)) for row in libraries],
+                genotypes=Made(files.genotypes(libraries[0])) if libraries[0].variants else None,
+                reference=Made(REFERENCE),
+                index=Made(ALIGNER),
+                settings=study.settings("aligner", "min_mapq", "read_length", "genotypes"),
+                bias=PurePath(output),
+            )
+
+
+def _filter_task(layout: Layout, name: str) -> dict[str, Any]:
+    study = layout.study
+    libraries, blacklist = study.individuals[name], study.config["blacklist"]
+    first = libraries[0]
+    outputs = {
+        "sites": PurePath(files.sites(name)),
+        "table": result(name, "sites.tsv.gz"),
+        "identity": result(name, "identity.tsv"),
+        "filters": result(name, "accounting/filters.tsv"),
+        "fractions": result(name, "accounting/ref_fractions.tsv"),
+    }
+    if first.variants:
+        outputs["variants"] = result(name, "accounting/variants.tsv")
+    placed = first.has_positions
+    return {
+        "whose": name,
+        "libraries": [Made(files.counted(row)) for row in libraries],
+        "regions": layout.regions(libraries),
+        "bias": list(map(Made, _bias_files(study, name))),
+        "genotypes": Made(files.genotypes(first)) if first.variants else None,
+        "blacklist": Made(layout.region_file(name, blacklist)) if blacklist and placed else None,
+        "reference": Made(REFERENCE) if study.config["reference"] and placed else None,
+        "outputs": outputs,
+        "settings": study.settings(*_SETTINGS)
+        | {
+            "sex": first.sex,
+            "parents": parents_of(first),
+            "controls": [row.is_control for row in libraries],
+            "has_positions": placed,
+            "planned_filters": study.planned_filters(name),
+            "sources": {row.sample: listing(row.files, 2) for row in libraries},
+            "sites_from": listing(first.variants or first.files, 2),
+        },
+    }
+
+
+def add_filters(jobs: Jobs, layout: Layout) -> None:
+    for batch, people in layout.batches.items():
+        jobs.add("filter_sites", batch, tasks=[_filter_task(layout, name) for name in people])

@@ -1,0 +1,53 @@
+"""The jobs of the analyses across individuals: cohorts, designs and crosses."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import Any
+
+from hetskew.jobs import files
+from hetskew.jobs.files import Layout
+from hetskew.jobs.job import Given, Jobs, Made
+from hetskew.study.sheet import Library
+
+_COHORT_STEPS = {
+    "sites": "find_cohort_sites",
+    "regions": "find_cohort_regions",
+    "regulatory": "find_regulatory_effects",
+}
+
+
+def _person(layout: Layout, libraries: Sequence[Library], kind: str, table: str) -> dict[str, Any]:
+    """The arguments of `Person`."""
+    first, datasets = libraries[0], dict.fromkeys(row.dataset for row in libraries)
+    has_genotypes = table == "regulatory" and first.variants and not layout.study.infers_genotypes
+    # In a cross, only the genotypes say which allele is the mother's. The fit's strays had more.
+    is_cross = kind == "crosses"
+    return layout.counts(libraries, regional=table != "sites", fitted=not is_cross) | {
+        **({"phase": "vcf"} if is_cross else {}),
+        "name": first.individual,
+        "nulls": {dataset: Made(files.null(first.folder, dataset)) for dataset in datasets},
+        "genotypes": Made(files.genotypes(first)) if has_genotypes else None,
+    }
+
+
+def add_comparisons(jobs: Jobs, layout: Layout) -> None:
+    study = layout.study
+    for one in study.comparisons:
+        for table in [name for name in one.tables if name != "haplotype_counts"]:
+            members = one.tables[table].values()
+            work: dict[str, Any] = {
+                "people": [_person(layout, rows, one.kind, table) for rows in members],
+                "settings": study.settings("min_count", "fdr"),
+                "table": PurePath(one.path(table)),
+            }
+            if one.kind == "designs":
+                jobs.add("fit_design", f"{one.name}.{table}", **work, unit=table, design=one.design)
+            elif one.kind == "crosses":
+                work["parents"] = [(rows[0].mother, rows[0].father) for rows in members]
+                jobs.add("fit_cross", f"{one.name}.{table}", **work, unit=table, cross=one.name)
+            else:
+                if table == "regions":
+                    work["haplotypes"] = PurePath(one.path("haplotype_counts"))
+                if table == "regulatory":
+                    work["pairs"] = Given(study.config["regulatory_variants"])
+                jobs.add(_COHORT_STEPS[table], one.name, **work)

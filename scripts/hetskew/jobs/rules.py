@@ -1,0 +1,226 @@
+"""What the rules ask of the plan: each job's inputs, params and resources.
+
+Snakemake calls the input functions as it builds its graph of jobs, also in a dry run or for a
+`module`. So those of the rules that write outside intermediate/ check there that no file of the
+user's is in the way.
+"""
+
+import math
+import os
+import sys
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from hetskew.errors import AnyPath, InputError, StudyError
+from hetskew.jobs.job import Job
+from hetskew.jobs.plan import TARGETS, Plan
+from hetskew.reruns.ledger import Ledger, not_ours
+from hetskew.reruns.publishing import (
+    PROVENANCE,
+    RESULTS,
+    Source,
+    check_list_is_kept,
+    publish,
+    stale_names,
+)
+from hetskew.reruns.stamps import stamp
+from hetskew.running.logs import disk_problem, printable_lines
+from hetskew.study.plan import load_study
+
+RECEIPT = "intermediate/publish_results/{target}.txt"
+TARGET_NAMES = "|".join(TARGETS)
+MOST_WORKERS = 8
+# A step's batches ask for about this many cores between them, and a job for this much memory.
+_STEP_CORES, _WORKERS_MB = 16, 8000
+# Files that are smaller would not repay the start of a second process.
+_SMALL_MB = 30
+Function = Callable[..., Any]
+
+
+@contextmanager
+def _told_briefly() -> Iterator[None]:
+    """Snakemake would frame an exception with lines of the Snakefile."""
+    try:
+        yield
+    except StudyError as error:
+        sys.exit(str(error))
+    except (InputError, OSError) as error:
+        sys.exit(printable_lines(f"hetskew: {disk_problem(error) or error}"))
+
+
+class Rules:
+    """A study's plan, as functions of a rule's wildcards.
+
+    Attributes:
+        asked, wanted: The jobs behind this run's targets, and the results that those stand for.
+            Both are known once Snakemake has built its graph.
+    """
+
+    def __init__(
+        self, config: Mapping[str, Any], config_files: Sequence[AnyPath], *, as_module: bool
+    ) -> None:
+        with _told_briefly():
+            self.study = load_study(config, config_files, thorough=False, as_module=as_module)
+            self.plan = Plan(self.study)
+        self.as_module = as_module
+        self.asked: dict[Job, None] = {}
+        self.wanted: dict[str, Source] = {}
+
+    def _job(self, wildcards: Any) -> Job:
+        if job := self.plan.by_key.get(wildcards.key):
+            return job
+        cause = "it is no job of the study as it now stands, which may have changed during the run"
+        sys.exit(f"hetskew: {InputError(f'{wildcards.name}.{wildcards.key}', cause, 'run again')}")
+
+    # The steps.
+
+    def made_by(self, *steps: str) -> Function:
+        """The folders of these steps that a job reads."""
+        return lambda wildcards: [
+            one.folder for one in self._job(wildcards).needs if one.step in steps
+        ]
+
+    def given(self, wildcards: Any) -> list[str]:
+        """The user's files that a job reads."""
+        return list(self._job(wildcards).given)
+
+    def params(self, wildcards: Any, input: Any) -> dict[str, Any]:
+        """Snakemake keeps no record of a param that takes `input`. The key stands for it."""
+        job = self._job(wildcards)
+        return {"work": job.work, "fingerprints": job.given}
+
+    def people_unread(self, wildcards: Any) -> str:
+        """Has a VCF read again if somebody has joined, though the job keeps its key."""
+        job = self._job(wildcards)
+        is_whole = all(os.path.exists(f"{job.folder}/{name}") for name in job.outputs)
+        return stamp(job.folder, is_outdated=not is_whole)
+
+    # Their resources. Memory and time follow the size of the input, and grow with each retry.
+
+    def workers(self, wildcards: Any) -> int:
+        """A worker for each task, as far as the step's share of cores and memory goes."""
+        sizes = self._job(wildcards).task_mb()
+        share = math.ceil(_STEP_CORES / self.plan.batches)
+        fitting = int(_WORKERS_MB // (500 + 20 * max(sizes)))
+        return max(1, min(len(sizes), share, fitting, MOST_WORKERS))
+
+    def people_workers(self, wildcards: Any) -> int:
+        return min(len(self._job(wildcards).work["people"]), MOST_WORKERS)
+
+    def readers(self, most: int) -> Function:
+        return lambda wildcards: most if sum(self._job(wildcards).task_mb()) > _SMALL_MB else 1
+
+    def memory(self, base_mb: float, per_input_mb: float, per_thread_mb: float = 0) -> Function:
+        """The first two are what one task needs."""
+
+        def request(wildcards: Any, threads: int, attempt: int) -> int:
+            job = self._job(wildcards)
+            largest = sorted(job.task_mb())[-threads:]
+            aligns = any(one.step == "index_aligner" for one in (job, *job.needs))
+            shared = aligns * self.study.index_mb + threads * per_thread_mb
+            return int(attempt * (shared + sum(base_mb + per_input_mb * mb for mb in largest)))
+
+        return request
+
+    def minutes(self, base: float, per_input_gb: float) -> Function:
+        def request(wildcards: Any, attempt: int) -> int:
+            job = self._job(wildcards)
+            sizes, people = job.task_mb(), len(job.outputs) * (job.step == "read_genotypes")
+            return int(attempt * (base + len(sizes) + people / 2 + per_input_gb * sum(sizes) / 1e3))
+
+        return request
+
+    # The files outside intermediate/.
+
+    @cached_property
+    def _ledger(self) -> Ledger:
+        """That of results/, after the checks that only the start of a run needs."""
+        self.study.check_inputs()
+        check_list_is_kept(ledger := Ledger(RESULTS))
+        folders = {name.partition("/")[0] for name in self.plan.results}
+        others = (name for name in ledger.entries if name.partition("/")[0] not in folders)
+        if self.study.is_demo and any((RESULTS / name).exists() for name in others):
+            cause = (
+                "it holds a study's results, and with no study given the demo would replace them"
+            )
+            raise InputError(RESULTS, cause, "add --configfile, or run the demo in another folder")
+        return ledger
+
+    def _outdated(self, sources: Mapping[str, Source], *, rewritten: Collection[str] = ()) -> bool:
+        """Whether any of these results is due. Stops the run if that would harm a user's file."""
+        with _told_briefly():
+            ledger = self._ledger
+            due = [name for name, one in sources.items() if not ledger.is_current(name, one.key)]
+            if found := ledger.in_the_way([*due, *rewritten]):
+                raise not_ours(found)
+        return bool(due)
+
+    def demo_unsimulated(self, wildcards: Any) -> str:
+        assert self.plan.demo
+        with _told_briefly():
+            ledger, names = Ledger(Path("demo")), [Path(one).name for one in self.plan.simulated]
+            # Version 0.1 kept no list of the demo's files.
+            if not self._ledger.has_only_names and (found := ledger.in_the_way(names)):
+                raise not_ours(found)
+        is_current = all(ledger.is_current(name, self.plan.demo.key) for name in names)
+        return stamp(next(iter(self.plan.simulated)), is_outdated=not is_current)
+
+    def results_unretired(self, wildcards: Any) -> str:
+        job = self._job(wildcards)
+        is_due = self._outdated({PROVENANCE: self.plan.results[PROVENANCE]})
+        keys = job.work["keys"] | {PROVENANCE: job.key}
+        return stamp(job.folder, is_outdated=is_due or bool(stale_names(self._ledger, keys)))
+
+    def _folders(self, jobs: Sequence[Job], sources: Mapping[str, Source]) -> list[str]:
+        """The folders with these results, and the genotypes'.
+
+        When a VCF is read again, Snakemake looks at the jobs after it only on behalf of one that
+        takes the genotypes as an input that is not `ancient`.
+        """
+        self.asked |= dict.fromkeys(jobs)
+        self.wanted |= sources
+        keys = {self.plan.provenance.key, *(one.key for one in sources.values())}
+        return [job.folder for job in jobs if job.key in keys or job.step == "read_genotypes"]
+
+    def target(self, name: str) -> list[str]:
+        """A target's input. Another workflow gets the results themselves, to use as its inputs."""
+        if self.as_module and name != "all":
+            return [f"results/{one}" for one in self.target_sources(name)]
+        return [RECEIPT.format(target=name)]
+
+    def result_sources(self, name: str) -> dict[str, Source]:
+        return {name: self.plan.results[name]}
+
+    def target_sources(self, target: str) -> dict[str, Source]:
+        return self.plan.results_of(self.plan.behind(target))
+
+    def target_inputs(self, wildcards: Any) -> list[str]:
+        sources = self.target_sources(wildcards.target)
+        renewed = stamp(
+            RECEIPT.format(target=wildcards.target), is_outdated=self._outdated(sources)
+        )
+        return [*self._folders(self.plan.behind(wildcards.target), sources), renewed]
+
+    def result_inputs(self, wildcards: Any) -> list[str]:
+        name, path = wildcards.result, f"results/{wildcards.result}"
+        if not (source := self.plan.results.get(name)):
+            # Snakemake then tries the user's own rules, or names this as what is missing.
+            return [f"(hetskew makes no file {path} in this study)"]
+        renewed = stamp(path, is_outdated=self._outdated({name: source}, rewritten=[name]))
+        jobs = self.plan.with_needs([self.plan.by_key[source.key]])
+        return [*self._folders(jobs, {name: source}), renewed]
+
+    # The end of a run.
+
+    def current_results(self) -> list[str]:
+        ledger = Ledger(RESULTS)
+        return [f"results/{n}" for n, one in self.wanted.items() if ledger.is_current(n, one.key)]
+
+    def publish_finished(self) -> None:
+        """After a failed run, give the user the results of the jobs that did finish."""
+        if os.path.isdir(self.plan.provenance.folder):
+            with suppress(InputError, OSError):  # The run has said what went wrong.
+                publish({n: one for n, one in self.wanted.items() if os.path.exists(one.path)})

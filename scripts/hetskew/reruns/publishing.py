@@ -1,0 +1,111 @@
+"""Copy results from the jobs' folders into results/, and take stale ones out.
+
+Each function is safe to repeat after a kill at any point.
+"""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from hetskew.errors import InputError
+from hetskew.formats.atomic import atomic, scratch_folder
+from hetskew.reruns.fingerprints import content_hash
+from hetskew.reruns.ledger import LIST, UNKNOWN, Entry, Ledger, not_ours
+
+RESULTS, PROVENANCE = Path("results"), "provenance.yaml"
+SUPERSEDED = Path("intermediate/superseded")
+
+
+class Source(NamedTuple):
+    """Where a job has left a result, and the job's key."""
+
+    path: str
+    key: str
+
+
+def check_list_is_kept(ledger: Ledger) -> None:
+    """Results without their list could be stale, and could be the user's own."""
+    if (ledger.folder / PROVENANCE).exists() and not os.path.lexists(ledger.folder / LIST):
+        cause = "it is missing, as in a copy that left out hidden files, so hetskew cannot tell"
+        cause += " its own results from your files"
+        fix = "copy that file too; or rename the folder, as with `mv results results.old`, and"
+        fix += " run again: the work in intermediate/ is used again"
+        raise InputError(ledger.folder / LIST, cause, fix)
+
+
+def stale_names(ledger: Ledger, keys: Mapping[str, str]) -> list[str]:
+    """The listed files that the present study would not write as they stand."""
+    return [name for name, entry in ledger.entries.items() if entry.key != keys.get(name)]
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[Ledger]:
+    """Keep the folder's list to this job. All that write it run on one machine."""
+    folder.mkdir(exist_ok=True)
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX)
+        yield Ledger(folder)
+    finally:
+        os.close(handle)
+
+
+def _set_aside(ledger: Ledger, names: Collection[str]) -> None:
+    """Move these files over their last versions, but over no file that the user has changed."""
+    kept, moves = Ledger(SUPERSEDED.parent), {}
+    for name in names:
+        content = ledger.entries[name].content
+        # The user may have edited a file without a hash, so no later one takes its place.
+        first = f"{SUPERSEDED.name}/{'unchecked/' * (content == UNKNOWN)}{name}"
+        places = (f"{first}.{number}" if number else first for number in count())
+        moves[name] = next(
+            one for one in places if not os.path.lexists(kept.folder / one) or kept.is_ours(one)
+        )
+        if content != UNKNOWN:
+            (kept.folder / moves[name]).unlink(missing_ok=True)
+            kept.entries[moves[name]] = Entry(content)
+    if moves and not kept.is_foreign:
+        kept.save()
+    for name, place in moves.items():
+        (kept.folder / place).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(ledger.folder / name, kept.folder / place)
+
+
+def retire(keys: Mapping[str, str]) -> tuple[int, list[Path]]:
+    """Move the stale results away. Give their number, and those left because they were edited."""
+    with _alone_in(RESULTS) as ledger:
+        stale = stale_names(ledger, keys)
+        _set_aside(ledger, ours := list(filter(ledger.is_ours, stale)))
+        for name in stale:
+            del ledger.entries[name]
+            shutil.rmtree(scratch_folder(RESULTS / name), ignore_errors=True)
+            with suppress(OSError):  # It holds something else.
+                os.removedirs((RESULTS / name).parent)
+        if stale:
+            ledger.save()
+    return len(ours), [RESULTS / name for name in stale if os.path.lexists(RESULTS / name)]
+
+
+def publish(sources: Mapping[str, Source], folder: Path = RESULTS) -> None:
+    """Put each file in its place, unless it is there already."""
+    with _alone_in(folder) as ledger:
+        entries = {name: Entry(content_hash(path), key) for name, (path, key) in sources.items()}
+        due = [
+            name
+            for name, entry in entries.items()
+            if ledger.entries.get(name) != entry or not (folder / name).is_file()
+        ]
+        if found := ledger.in_the_way(due):
+            raise not_ours(found)
+        _set_aside(ledger, [name for name in due if (folder / name).exists()])
+        # Listed first: a listed file may be missing, but an unlisted one would be the user's.
+        ledger.entries |= entries
+        ledger.save()
+        for name in due:
+            with atomic(folder / name) as partial:
+                shutil.copyfile(sources[name].path, partial)

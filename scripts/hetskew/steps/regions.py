@@ -1,0 +1,11 @@
+"""Read a file of regions."""
+
+from hetskew.formats.regions import read_regions
+from hetskew.formats.store import save_tables
+from hetskew.messages import log
+
+
+def store_regions(path: str, stored: str) -> None:
+    regions = read_regions(path)
+    log.info("%s: %d intervals", path, len(regions))
+    save_tables(stored, regions=regions)

@@ -1,0 +1,50 @@
+"""Pick K by BIC, and write one selected model, with each dataset's calls."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hetskew.analysis.joint import (
+    bic_table,
+    class_table,
+    pattern_table,
+    region_call_tables,
+    site_call_tables,
+)
+from hetskew.formats.results import write_table
+from hetskew.formats.store import load_record, load_table
+from hetskew.formats.tracks import write_track
+from hetskew.messages import log
+from hetskew.models.joint.em import Fit, select_fit
+from hetskew.models.joint.likelihoods import Likelihoods, RegionLikelihoods
+
+
+def write_model(
+    unit: str,
+    likelihoods: str,
+    units: str,
+    fits: Sequence[str],
+    outputs: Mapping[str, str],
+    calls: Mapping[str, Sequence[str]],
+    settings: Mapping[str, Any],
+) -> None:
+    """`calls` has each dataset's table and track."""
+    tried = [load_record(path, Fit) for path in fits]
+    best = select_fit(tried)
+    log.info("BIC picks K = %d for %s", best.classes, unit)
+    if not best.converged:
+        log.warning("the selected joint model of %s has not converged; see its bic.tsv.", unit)
+    names = load_table(units, "units")
+    own = (load_table(units, f"own{code}") for code in range(len(calls)))
+    if unit == "sites":
+        scored = load_record(likelihoods, Likelihoods)
+        trusting = settings["joint_likelihood"] == "published"
+        tables = site_call_tables(names, own, scored, best, settings["fdr"], trusting)
+    else:
+        scored = of_regions = load_record(likelihoods, RegionLikelihoods)
+        tables = region_call_tables(names, own, of_regions, best, settings["fdr"])
+    write_table(outputs["bic"], bic_table(tried, best), digits=12)
+    write_table(outputs["patterns"], pattern_table(best, list(calls)))
+    write_table(outputs["classes"], class_table(names, scored, best))
+    for (path, track), table in zip(calls.values(), tables, strict=True):
+        write_table(path, table)
+        write_track(track, table)

@@ -1,0 +1,84 @@
+"""Give each of an individual's covered SNPs PASS, or the reasons to leave it out."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hetskew.analysis.datasets import Replicate
+from hetskew.analysis.judge import Context, judge_sites
+from hetskew.analysis.phasing import with_linked_phase
+from hetskew.coordinates import placed
+from hetskew.filters.identity import check_identities
+from hetskew.filters.protection import bias_filters, unprotected_warning
+from hetskew.filters.sites import PASS, losses_warning
+from hetskew.filters.summary import filter_summary, library_summary
+from hetskew.formats.results import write_table
+from hetskew.formats.store import load_table, save_tables, table_names
+from hetskew.formats.variants import Genotypes
+from hetskew.messages import log
+
+
+def write_sites(
+    libraries: Sequence[str],
+    regions: Sequence[str],
+    bias: Sequence[str],
+    genotypes: str | None,
+    blacklist: str | None,
+    reference: str | None,
+    outputs: Mapping[str, str],
+    settings: Mapping[str, Any],
+) -> None:
+    """Write the sites for later steps, and the tables that account for them."""
+    counts = [load_table(path, "counts") for path in libraries]
+    chunks = [load_table(path, "bias") for path in bias if table_names(path)]
+    simulated = pd.concat(chunks, ignore_index=True) if chunks else None
+    infer = settings["genotypes"] == "infer"
+    identity = check_identities(
+        libraries,
+        settings["sources"],
+        settings["allow_monoallelic"] or infer,
+        settings["parents"],
+    )
+    write_table(outputs["identity"], identity)
+    if genotypes:
+        write_table(outputs["variants"], load_table(genotypes, "tally"))
+    is_given = settings["has_positions"] and not infer
+    context = Context(
+        blacklist=load_table(blacklist, "regions") if blacklist else None,
+        reference_folder=reference,
+        simulated=simulated,
+        genotypes=Genotypes.load(genotypes) if genotypes and is_given else None,
+        intervals=[load_table(path, "regions") for path in regions],
+        contamination=identity["contamination"].fillna(0).max(),
+    )
+    sites, reasons = judge_sites(counts, settings, context)
+    log.info("%s", sites["filter"].value_counts().to_dict())
+    replicates = (Replicate.load(path, "none") for path in libraries)
+    save_tables(outputs["sites"], sites=with_linked_phase(sites, replicates))
+    write_table(outputs["table"], placed(sites).drop(columns="phase_set"))
+
+    profiles = pd.concat([load_table(path, "profile") for path in libraries])
+    profiles.insert(0, "sample", list(settings["sources"]))
+    by_library, fragments = library_summary(sites, reasons, counts, profiles)
+    protection = bias_filters(
+        sites, counts, profiles["fragment_filter"], settings["planned_filters"], simulated
+    )
+    write_table(outputs["fractions"], by_library.assign(bias_filter=protection))
+    write_table(outputs["filters"], filter_summary(reasons, fragments, profiles, settings))
+    if untagged := int(np.sum(reasons.get("untagged", 0))):
+        log.warning(
+            "%d sites are dropped because their reads have no vW tag: STAR was not given these "
+            "SNPs, as it reads only its VCF's first sample. To test them, set `reference` and "
+            "`mapping_bias: auto`.",
+            untagged,
+        )
+    if infer and len(sites) and not (sites["filter"] == PASS).any():
+        log.warning(
+            "no candidate SNP has the reads, of both alleles, to be taken for heterozygous."
+        )
+    unprotected = settings["has_positions"] and unprotected_warning(protection, settings)
+    warnings = unprotected, not infer and losses_warning(reasons, len(sites))
+    for warning in filter(None, warnings):
+        log.warning("%s", warning)

@@ -1,0 +1,62 @@
+# Keep results/ in step with the study. These rules run where Snakemake was started.
+
+
+rule record_provenance:
+    """Move stale results aside, and record what the new ones are made from."""
+    input:
+        files=jobs.given,
+        stale=jobs.results_unretired,
+    output:
+        directory("intermediate/record_provenance/{name}.{key}"),
+    log:
+        "logs/record_provenance/{name}.{key}.log",
+    priority: 1
+    localrule: True
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=jobs.memory(500, 0),
+        runtime=jobs.minutes(10, 0),
+    params:
+        job=jobs.params,
+    script:
+        "../../scripts/record_provenance.py"
+
+
+rule publish_results:
+    """Copy all of a target's results into results/."""
+    input:
+        jobs.target_inputs,
+    output:
+        RECEIPT,
+    log:
+        "logs/publish_results/{target}.log",
+    wildcard_constraints:
+        target=TARGET_NAMES,
+    localrule: True
+    conda:
+        ENV
+    params:
+        sources=lambda wildcards, input: jobs.target_sources(wildcards.target),
+    script:
+        "../../scripts/publish_results.py"
+
+
+rule publish_result:
+    """Copy one result that is named as a target, or as the input of another workflow's rule."""
+    input:
+        jobs.result_inputs,
+    output:
+        update("results/{result}"),
+    log:
+        "logs/publish_result/{result}.log",
+    wildcard_constraints:
+        result=".+",
+    localrule: True
+    conda:
+        ENV
+    params:
+        sources=lambda wildcards, input: jobs.result_sources(wildcards.result),
+    script:
+        "../../scripts/publish_results.py"

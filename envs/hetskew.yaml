@@ -12,10 +12,10 @@ dependencies:
       - Jinja2==3.1.6
       - jsonschema==4.26.0
       - MarkupSafe==3.0.4
-      - matplotlib==3.11.2
       - natsort==8.4.0
       - numpy==2.4.6
       - pandas==3.1.2
+      - pillow==13.1.0
       - pyarrow==27.0.0
       - pybwa==2.3.2
       - pysam==0.24.1

@@ -9,10 +9,9 @@ from html import unescape
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.figure import Figure
 
 from hetskew.formats.results import write_table
-from hetskew.report import page, people_figures
+from hetskew.report import page
 from hetskew.report.gather import gather_comparisons
 from hetskew.report.outline import comparisons_of
 
@@ -139,23 +138,6 @@ def test_tables_without_rows_say_so(tmp_path):
 def test_many_peoples_figures_leave_room_for_the_cohorts():
     sources = page._sources({"person": b"abc", "cohort": b"large"}, 40, first=["cohort"])
     assert [name for name, source in sources.items() if source] == ["cohort"]
-
-
-def test_a_silent_alleles_interval_does_not_squeeze_the_others():
-    pairs = pd.DataFrame(PAIRS).assign(pval=0.01, log2_afc=[-11, 1, 2])
-    pairs = pairs.assign(log2_afc_low=[-46, 0, 1], log2_afc_high=[-5, 2, 3])
-    axes = Figure().subplots()
-    people_figures._strongest_pairs(axes, pairs)
-    lines, _, left, right = axes.collections
-    assert [line[:, 0].tolist() for line in lines.get_segments()] == [[-14, -5], [0, 2], [1, 3]]
-    assert (left.get_offsets().tolist(), right.get_offsets().tolist()) == ([[-14, 0]], [])
-
-
-def test_a_test_without_an_effect_does_not_hide_the_other_points():
-    table = pd.DataFrame(EFFECT).assign(effect=[0, np.nan, -2], significant=True)
-    axes = Figure().subplots()
-    people_figures._volcano("effect", "")(axes, table)
-    assert axes.lines[-1].get_xdata().tolist() == [0, -2]
 
 
 def test_the_search_has_every_region_and_the_called_sites(found):

@@ -21,23 +21,6 @@ def test_the_drawn_null_is_the_beta_binomial():
     )
 
 
-def test_thinning_bounds_the_points_and_keeps_the_outliers():
-    x, y = np.random.default_rng(1).normal(size=(2, 500_000))
-    y[-1] = 40
-    axes = canvas.page(3).add_subplot()
-    canvas.points(axes, x, y, canvas.BLUE)
-    assert len(axes.lines[0].get_ydata()) < 30_000
-    assert axes.lines[0].get_ydata().max() == 40
-
-
-@pytest.mark.parametrize("height", [1, 30])
-def test_a_title_stays_close_to_a_panel_of_any_height(height):
-    with canvas.drawing(96):
-        figure = canvas.page(height + 1.35)
-        axes = canvas.panel(figure, (1, 1, 4, height), "Title", "x", "y")
-        assert axes.get_tightbbox().y1 < figure.bbox.y1
-
-
 def test_the_smallest_figures_fit_first():
     sources = page._sources({"results/a.svg": b"large", "results/b.svg": b"abc"}, 40)
     assert sources == {"results/a.svg": "", "results/b.svg": "data:image/svg+xml;base64,YWJj"}

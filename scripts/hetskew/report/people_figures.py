@@ -4,85 +4,91 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
-from hetskew.report import canvas
-from hetskew.report.canvas import BLUE, GREEN, GREY, INK, ORANGE, PALE
-from hetskew.report.effect_figures import by_call
+from hetskew.report import canvas, scales
+from hetskew.report.canvas import BLUE, GREEN, GREY, INK, ORANGE, PALE, Figure, Panel
+from hetskew.report.effect_figures import by_call, scatter
 
 _PAIRS_SHOWN = 15
 _BEYOND = 3  # How far past the largest log2 fold change an interval is drawn.
 _LEAST_PVAL = 1e-300
 _FOLD_CHANGE = "log2 allelic fold change, ALT over REF"
-PanelDrawer = Callable[[Axes, pd.DataFrame], None]
+PanelDrawer = Callable[[Panel, pd.DataFrame], None]
 
 
 def comparison_figure(kind: str, name: str, tables: Mapping[str, pd.DataFrame]) -> bytes:
     """Draw one analysis across people, from its tables by unit, without their untested rows."""
-    figure = canvas.page(4.3, name)
+    figure = Figure(4.3, name)
     panels = [(title, tables[unit], draw) for title, unit, draw in _PANELS[kind] if unit in tables]
     for place, (title, table, draw) in enumerate(panels):
-        axes = canvas.panel(figure, (0.8 + 6 * place, 1, 4, 2.9), title, "", "")
+        panel = Panel(figure, (0.8 + 6 * place, 1, 4, 2.9), title)
         if len(table):
-            draw(axes, table)
+            draw(panel, table)
         else:
-            canvas.nothing(axes, "Nothing was tested")
-    return canvas.svg(figure)
+            panel.nothing("Nothing was tested")
+    return figure.svg()
 
 
 def _volcano(column: str, label: str, balance: float = 0) -> PanelDrawer:
-    def draw(axes: Axes, table: pd.DataFrame) -> None:
+    def draw(panel: Panel, table: pd.DataFrame) -> None:
         table = table.dropna(subset=column)  # Several groups may differ by no stated amount.
-        axes.axvline(balance, color=GREY, linestyle="--", linewidth=1)
-        by_call(axes, table, table[column], -np.log10(table["pval"].clip(lower=_LEAST_PVAL)))
-        axes.set(xlabel=label, ylabel="-log10 p")
-        canvas.legend(axes)
+        x, y = table[column], -np.log10(table["pval"].clip(lower=_LEAST_PVAL))
+        panel.x_label, panel.y_label = label, "-log10 p"
+        panel.axes(scales.around(x, balance), scales.around(y))
+        panel.guide(x=balance)
+        by_call(panel, table, x, y)
 
     return draw
 
 
-def _how_common(axes: Axes, table: pd.DataFrame) -> None:
+def _how_common(panel: Panel, table: pd.DataFrame) -> None:
     share = 100 * table["people_imbalanced"] / table["people"]
     # Where nobody is imbalanced, the data say nothing of a size.
-    by_call(axes, table, share, table["abs_log2_fold_change"].where(share > 0, 0))
-    axes.set(xlabel="People imbalanced (% of those with reads)", xlim=(-3, 103))
-    axes.set_ylabel("Size in those people (log2 fold change)")
-    canvas.legend(axes)
+    size = table["abs_log2_fold_change"].where(share > 0, 0)
+    panel.x_label = "People imbalanced (% of those with reads)"
+    panel.y_label = "Size in those people (log2 fold change)"
+    panel.axes(scales.between(-3, 103), scales.around(size))
+    by_call(panel, table, share, size)
 
 
-def _strongest_pairs(axes: Axes, table: pd.DataFrame) -> None:
-    top = table.nsmallest(_PAIRS_SHOWN, "pval")
-    rows, colours = np.arange(len(top)), np.where(top["significant"], INK, GREY).tolist()
-    axes.axvline(0, color=GREY, linestyle="--", linewidth=1)
+def _strongest_pairs(panel: Panel, table: pd.DataFrame) -> None:
+    top = table.nsmallest(_PAIRS_SHOWN, "pval").reset_index(drop=True)
     # A silent allele's interval has no true far end, so an arrow cuts it short.
     reach = top["log2_afc"].abs().max() + _BEYOND
-    low, high = top["log2_afc_low"], top["log2_afc_high"]
-    axes.hlines(rows, low.clip(lower=-reach), high.clip(upper=reach), colours, linewidth=1)
-    axes.scatter(top["log2_afc"], rows, 14, colours)
-    for edge, arrow, cut in ((-reach, "<", low < -reach), (reach, ">", high > reach)):
-        axes.scatter(
-            [edge] * cut.sum(), rows[cut], 14, np.array(colours)[cut].tolist(), marker=arrow
-        )
+    top["low"], top["high"] = (
+        top["log2_afc_low"].clip(-reach),
+        top["log2_afc_high"].clip(None, reach),
+    )
     labels = canvas.short(*(top["region"] + " " + top["pos"].astype("str")))
-    axes.set_yticks(rows, labels, size=7)
-    axes.set(xlabel=_FOLD_CHANGE, ylim=(len(top) - 0.5, -0.5))
+    panel.x_label = _FOLD_CHANGE
+    x = scales.around(top[["low", "log2_afc", "high"]], 0)
+    panel.axes(x, scales.rows(len(top), labels, font_size=7))
+    panel.guide(x=0)
+    for is_called, pairs in top.groupby("significant"):
+        rows, colour = pairs.index, INK if is_called else GREY
+        panel.spans(rows, pairs["low"], pairs["high"], colour)
+        panel.markers(pairs["log2_afc"], rows, colour, 5)
+        panel.markers(-reach, rows[pairs["log2_afc_low"] < -reach], colour, 5, shape="left")
+        panel.markers(reach, rows[pairs["log2_afc_high"] > reach], colour, 5, shape="right")
 
 
-def _strain_and_parent(axes: Axes, table: pd.DataFrame) -> None:
+def _strain_and_parent(panel: Panel, table: pd.DataFrame) -> None:
     # A strain's effect that could not be tested is drawn at 0, so that the parent's still shows.
     x, y = table["strain_effect"].fillna(0), table["parent_effect"]
     strain, parent = table["strain_significant"], table["parent_significant"]
-    for line in (axes.axhline, axes.axvline):
-        line(0, color=GREY, linestyle="--", linewidth=1)
-    for rows, colour, label in (
+    panel.x_label = "Strain's effect (log odds)"
+    panel.y_label = "Parent's effect (log odds, mother up)"
+    panel.axes(scales.around(x, 0), scales.around(y, 0))
+    panel.guide(x=0)
+    panel.guide(y=0)
+    groups = [
         (~strain & ~parent, PALE, "Not called"),
         (strain & ~parent, GREEN, "Strain only"),
         (parent & (y > 0), ORANGE, "Maternal"),
         (parent & (y <= 0), BLUE, "Paternal"),
-    ):
-        canvas.points(axes, x[rows], y[rows], colour, label=f"{label} ({rows.sum():,})")
-    axes.set(xlabel="Strain's effect (log odds)", ylabel="Parent's effect (log odds, mother up)")
-    canvas.legend(axes, 2)
+    ]
+    scatter(panel, x, y, groups)
+    panel.legend(2)
 
 
 # Each panel's title, the unit of its table, and what draws it.

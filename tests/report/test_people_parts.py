@@ -64,13 +64,13 @@ def findings(folder, rows):
 
 def html_of(found):
     templates = page.templates()
-    sources = page._sources(page.all_figures(list(found.values())), 10**7)
-    return templates.get_template("people.html.j2").render(
-        parts=templates.get_template("parts.html.j2").make_module({"sources": sources}),
+    html = templates.get_template("people.html.j2").render(
+        parts=templates.get_template("parts.html.j2").module,
         comparisons=list(found.values()),
         kinds=list(found),
         has_regions=True,
     )
+    return page.with_figures(html, page.all_figures(list(found.values())), 10**7)
 
 
 def words(html):

@@ -26,6 +26,20 @@ def test_the_smallest_figures_fit_first():
     assert sources == {"results/a.svg": "", "results/b.svg": "data:image/svg+xml;base64,YWJj"}
 
 
+def test_a_page_takes_figures_up_to_its_size_and_names_the_others():
+    figures = {'"R&D" 处理.svg': b"a" * 300, "</p>.svg": b"b" * 600}
+    picture = page.templates().get_template("parts.html.j2").module.picture
+    bare = "".join(picture(path, f"<{path}>") for path in figures)
+    for room, shown in ((0, 0), (426, 1), (1251, 1), (1252, 2)):
+        most = len(bare.encode()) + room
+        html = page.with_figures(bare, figures, most)
+        assert len(html.encode()) <= most
+        assert (html.count("<img"), html.count("did not fit")) == (shown, 2 - shown)
+    assert (
+        '<img alt="&lt;&#34;R&amp;D&#34; 处理.svg&gt;" src="data:image/svg+xml;base64,YWFh' in html
+    )
+
+
 @pytest.mark.parametrize("rows", [0, 2])
 def test_a_table_reads_back_with_names_that_look_like_numbers_or_nothing(tmp_path, rows):
     names = {"chrom": ["01", "1"], "region": ["NA", "1e3"], "pos": [1, 2**40]}

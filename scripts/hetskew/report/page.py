@@ -4,7 +4,7 @@ import re
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from functools import partial
+from html import unescape
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +20,11 @@ from hetskew.report.people_findings import ComparisonFindings
 from hetskew.report.problems import Problem, find_problems
 from hetskew.report.table_text import shown
 
-# Figures fill what the rest of the page leaves of this. It allows for their markup under 15 MB.
+# Figures fill what the rest of the page leaves of this. It keeps the page under 15 MB.
 _PAGE_BYTES = 14_700_000
 _MOST_INDIVIDUALS = 100  # So many have their own tables and figures. The search has everybody.
+# Where `picture`, in parts.html.j2, holds a figure's place. No escaped name can look like this.
+_PLACE = re.compile('<p data-figure="([^"]*)" data-alt="([^"]*)".*?</p>', re.DOTALL)
 
 
 def templates() -> Environment:
@@ -50,27 +52,47 @@ def render(
     provenance: Mapping[str, Any],
 ) -> str:
     """Give the whole page as HTML. `provenance` is the content of provenance.yaml."""
-    page = partial(
-        templates().get_template("report.html.j2").render,
-        study=study,
-        comparisons=comparisons,
-        problems=study_problems(study, provenance["config"]),
-        bias_filters={name for one in study for name in one.overview.fractions["bias_filter"]},
-        left_out=sum((Counter(one.left_out) for one in study), Counter())
-        + Counter(missing=sum(one.left_out for one in comparisons)),
-        words=PLAIN_WORDS,
-        classes={
-            one.individual.name: {u: list(t["Meaning"]) for u, t in one.overview.classes.items()}
-            for one in study
-        },
-        most_individuals=_MOST_INDIVIDUALS,
-        least_sites=MIN_SITES,
-        fixed_rho=CONSERVATIVE_RHO,
-        **provenance,
+    page = (
+        templates()
+        .get_template("report.html.j2")
+        .render(
+            study=study,
+            comparisons=comparisons,
+            problems=study_problems(study, provenance["config"]),
+            bias_filters={name for one in study for name in one.overview.fractions["bias_filter"]},
+            left_out=sum((Counter(one.left_out) for one in study), Counter())
+            + Counter(missing=sum(one.left_out for one in comparisons)),
+            words=PLAIN_WORDS,
+            classes={
+                one.individual.name: {
+                    u: list(t["Meaning"]) for u, t in one.overview.classes.items()
+                }
+                for one in study
+            },
+            most_individuals=_MOST_INDIVIDUALS,
+            least_sites=MIN_SITES,
+            fixed_rho=CONSERVATIVE_RHO,
+            **provenance,
+        )
     )
     figures = all_figures([*study[:_MOST_INDIVIDUALS], *comparisons])
-    room = _PAGE_BYTES - len(page(sources=dict.fromkeys(figures, "")).encode())
-    return page(sources=_sources(figures, room, first=all_figures(comparisons)))
+    return with_figures(page, figures, _PAGE_BYTES, first=all_figures(comparisons))
+
+
+def with_figures(
+    page: str, figures: Mapping[str, bytes], most_bytes: int, first: Collection[str] = ()
+) -> str:
+    """Put in as many figures as keep the page within this size. `first` have first claim."""
+    # A figure's markup is shorter than the paragraph that it replaces.
+    sources = _sources(figures, most_bytes - len(page.encode()), first)
+    figure = templates().get_template("figure.html.j2")
+
+    def filled(place: re.Match[str]) -> str:
+        path, description = map(unescape, place.groups())
+        source = sources[path]
+        return figure.render(source=source, description=description) if source else place[0]
+
+    return _PLACE.sub(filled, page)
 
 
 def study_problems(study: Sequence[Results], config: Mapping[str, Any]) -> dict[Problem, list[str]]:

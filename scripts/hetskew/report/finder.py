@@ -63,7 +63,7 @@ class _Ranked:
         units, row = self.summary.units[listed], np.cumsum(listed) - 1
         chrom, contigs = pd.factorize(units["chrom"])
         start = units["pos"] if "pos" in units else units["start"].astype(np.int64) + 1
-        names = units.reindex(columns=_NAMES[self.summary.kind]).astype("str").fillna("")
+        names = units.reindex(columns=_NAMES[self.summary.kind])
         numbers = units.reindex(columns=["class", "anchor_snp"]).astype(float)
         results, differences = [], {}
         for code, (name, table) in enumerate(self.summary.results.items()):
@@ -77,7 +77,7 @@ class _Ranked:
                 "differs": _whole(own["significant"]),
             }
         return {
-            **{name: names[name].to_numpy() for name in names},
+            **{name: names[name] for name in names},
             "contigs": contigs.astype("str").to_numpy(),
             "chrom": chrom,
             "start": _steps(start),

@@ -2,9 +2,26 @@
 // finder.py describes the data. A unit is { person, table, row }, for a row of sites or of regions.
 "use strict";
 
+// packing.py describes the bytes.
 async function unpack(element) {
-  const bytes = Uint8Array.from(atob(element.textContent), (letter) => letter.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  const zipped = Uint8Array.from(atob(element.textContent), (letter) => letter.charCodeAt(0));
+  const stream = new Blob([zipped]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+  const end = bytes.indexOf(10), columns = bytes.subarray(end + 1);
+  return JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)), (_, value) => {
+    if (value?.packedAs === "numbers") return numbersIn(columns, ...value.at);
+    return value?.packedAs === "texts" ? value.codes.map((code) => value.texts[code]) : value;
+  });
+}
+
+function numbersIn(columns, start, length, width, least) {
+  const numbers = new Array(length);
+  for (let row = 0; row < length; row++) {
+    let above = 0;
+    for (let byte = width - 1; byte >= 0; byte--) above = 256 * above + columns[start + byte * length + row];
+    numbers[row] = least + above;
+  }
+  return numbers;
 }
 
 function addUp(steps) {

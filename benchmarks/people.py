@@ -15,7 +15,7 @@ from scipy.special import expit
 from hetskew.analysis.cohort import cohort_regions, cohort_sites
 from hetskew.analysis.crosses import cross_table
 from hetskew.analysis.designs import Design, design_table
-from hetskew.analysis.imbalance import tested_regions
+from hetskew.analysis.imbalance import Tester
 from hetskew.analysis.people import lending_noise
 from hetskew.analysis.regulatory import regulatory_effects
 from hetskew.models.logistic import Observations
@@ -99,7 +99,7 @@ def shallow(folder, options):
         simulation = Simulation(Population(depth=8, phased=phased), options.seed)
         people = draw(simulation, folder, [[1]] * 20)
         each = (
-            tested_regions(one.counts("sites"), one.null(DATASET), pseudocount=0, **CALLS)
+            Tester(*[one.null(DATASET)] * 2, pseudocount=0, **CALLS).regions(one.counts("sites"))[0]
             for one in people
         )
         alone = pd.concat(each).groupby("region", as_index=False)["significant"].any()

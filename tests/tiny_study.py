@@ -21,6 +21,7 @@ CONFIG = {
     "min_classes": 1,
     "max_classes": 1,
 }
+TARGETS = ("all", "counts", "imbalance", "joint", "summary", "report")
 POSITIONS = range(100, 4100, 100)
 
 
@@ -65,11 +66,17 @@ def jobs_in(output):
     table = output.partition("Job stats:")[2].partition("total")[0]
     jobs = {rule: int(number) for rule, number in re.findall(r"(\w+) +(\d+)\n", table)}
     assert jobs or "Nothing to be done" in output, output
-    return {rule: number for rule, number in jobs.items() if rule != "all"}
+    return {rule: number for rule, number in jobs.items() if rule not in TARGETS}
 
 
 def planned(folder, *arguments):
     return jobs_in(hetskew(folder, "run", *arguments, "--dry-run"))
+
+
+def stored(folder, name):
+    """A file that some job has left in intermediate/, by its name within that job's folder."""
+    (path,) = folder.glob(f"intermediate/*/*/{name}")
+    return path
 
 
 def contents(folder):

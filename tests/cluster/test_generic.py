@@ -72,8 +72,7 @@ def test_an_individuals_datasets_share_jobs_that_ask_for_their_sum(tmp_path, mon
     submit = 'echo "$1 $2 $3" >> submitted; "$4" >&2; grep -c . submitted'
     install(tmp_path, monkeypatch, {"submit": submit})
     for name, count in {"a": 9, "b": 30}.items():
-        comments = "# Small files would get one core.\n" * 10_000
-        table = f"{comments}chrom\tpos\tref_count\talt_count\n1\t5\t{count}\t8\n"
+        table = f"chrom\tpos\tref_count\talt_count\n1\t5\t{count}\t8\n"
         (tmp_path / f"{name}.tsv").write_text(table)
     write_study(tmp_path, [{"sample": name, "counts": f"{name}.tsv"} for name in "ab"])
     hetskew(tmp_path, "run", "counts")

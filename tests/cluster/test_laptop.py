@@ -33,7 +33,7 @@ def run(folder, snakefile, *options, ok=True):
 
 
 def test_by_default_a_job_too_large_for_the_machine_runs_alone(tmp_path):
-    said = run(tmp_path, GREEDY)
+    said = run(tmp_path, GREEDY, "--printshellcmds")
     assert f"Provided cores: {len(os.sched_getaffinity(0))}" in said
     assert int((tmp_path / "a").read_text()) == int((tmp_path / "b").read_text()) == memory_mb()
 

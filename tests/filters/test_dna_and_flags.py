@@ -67,9 +67,10 @@ def test_flags_reach_the_tables(tmp_path):
     null, settings = quiet_null(), {"min_count": 10, "pseudocount": 0, "fdr": 0.05}
     regions = {"A": peaks(("a", 0, 3), ("b", 3, 4))}
     stored = load_counts(tmp_path, sites, {"A": [counts]}, regions, "ignore")
-    table = imbalance.tested_sites(stored, null, **settings)
+    tester = imbalance.Tester(null, null, **settings)
+    table, _ = tester.sites(stored)
     assert table["flags"].tolist() == ["", "one_allele", ""]
-    table = imbalance.tested_regions(stored, null, **settings)
+    table, _ = tester.regions(stored)
     assert table["flagged_snps"].tolist() == [2, 0]
 
 

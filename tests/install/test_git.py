@@ -1,4 +1,7 @@
-"""The last commit installs from a git URL, and works at both ends of the declared ranges."""
+"""The last commit installs from a git URL, and works at both ends of the declared ranges.
+
+Those ends include the oldest Snakemake that is allowed, and the newest.
+"""
 
 import pytest
 

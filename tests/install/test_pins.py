@@ -12,6 +12,7 @@ from install.venvs import PROJECT, specifiers
 from shared_data import ROOT
 
 RANGES = specifiers(PROJECT["dependencies"])
+ONLY_BESIDE_SNAKEMAKE = "snakemake", "platformdirs"
 PINS = specifiers((ROOT / "constraints.txt").read_text().splitlines())
 
 
@@ -38,7 +39,7 @@ def test_each_pin_is_in_its_range():
 
 def test_the_conda_environment_holds_the_dependencies_at_their_pins():
     environment = yaml.safe_load((ROOT / "envs/hetskew.yaml").read_text())
-    expected = {name: PINS[name] for name in RANGES if name != "snakemake"}
+    expected = {name: PINS[name] for name in RANGES if not name.startswith(ONLY_BESIDE_SNAKEMAKE)}
     assert specifiers(environment["dependencies"][-1]["pip"]) == expected
 
 

@@ -14,11 +14,12 @@ LONG_STEP = """
 import threading
 from hetskew import progress
 from hetskew.messages import log
-from hetskew.running.job import step
+from hetskew.running.job import logged
 
 progress.FIRST_SECONDS = progress.LEAST_GAP = 0.01
 said = threading.Event()
-with step("logs/me/count_alleles/a1.log"), progress.doing(lambda: "reading \\x1b[2J.bam"):
+path = "logs/count_alleles/a1.0123456789abcdef.log"
+with logged(path), progress.doing(lambda: "reading \\x1b[2J.bam"):
     log.addFilter(lambda record: "reading" not in record.getMessage() or said.set() or True)
     said.wait(60)
 """
@@ -88,10 +89,10 @@ def test_a_fit_declares_its_steps_but_says_nothing_and_starts_no_thread(monkeypa
 
 
 def test_a_job_tells_the_terminal_and_its_log(tmp_path):
-    log = tmp_path / "logs/me/count_alleles/a1.log"
+    log = tmp_path / "logs/count_alleles/a1.0123456789abcdef.log"
     log.parent.mkdir(parents=True)
     done = subprocess.run(
         [sys.executable, "-c", LONG_STEP], cwd=tmp_path, capture_output=True, text=True, check=True
     )
-    assert "hetskew: me/count_alleles/a1: reading \\x1b[2J.bam (" in done.stderr
-    assert "PROGRESS me/count_alleles/a1: reading" in log.read_text()
+    assert "hetskew: count_alleles/a1: reading \\x1b[2J.bam (" in done.stderr
+    assert "PROGRESS count_alleles/a1: reading" in log.read_text()

@@ -19,6 +19,10 @@ def track(calls):
     return "track\n" + "chr1\t1\t2\n" * calls
 
 
+def warning(person, text):
+    return f"{STAMP} WARNING <{person}> {text}\n"
+
+
 def bic(chosen):
     return "K\tselected\n" + "".join(f"{k}\t{k == chosen}\n" for k in range(1, 11))
 
@@ -66,11 +70,11 @@ def test_a_large_study_stays_short_and_its_calls_add_up():
     people, files = [f"p{n}" for n in range(25)], {}
     for number, person in enumerate(people):
         files[f"results/{person}/joint/bic.tsv"] = bic(2 if number else 4)
-        files[f"logs/{person}/filter_sites.log"] = f"{STAMP} WARNING no `reference` is set.\n"
-        files[f"logs/{person}/select_model/sites.log"] = f"{STAMP} WARNING {'long ' * 500}end.\n"
+        files[f"logs/filter_sites/{person}.log"] = warning(person, "no `reference` is set.")
+        files[f"logs/select_model/{person}.log"] = warning(person, f"{'long ' * 500}end.")
         for n in range(40):
             files[f"results/{person}/browser/d{n}.sites.bed"] = track(number + n)
-            files[f"logs/{person}/fit_null/d{n}.log"] = f"{STAMP} WARNING d{n} is shallow.\n"
+            files[f"logs/fit_nulls/{person}.{n}.log"] = warning(person, f"d{n} is shallow.")
     said = summary(files, people)
     assert len(said.splitlines()) < 30
     assert len(said) < 1500
@@ -96,7 +100,7 @@ def test_long_names_stay_apart_and_dna_is_marked():
 def test_names_stay_text():
     name = "a\x1b[2J\x9b\u202eé"
     files = {f"results/me/browser/{name}.sites.bed": track(1)}
-    said = summary(files | {"logs/me/fit_null/a.log": f"{STAMP} WARNING {name}\n"})
+    said = summary(files | {"logs/fit_nulls/a.log": f"{STAMP} WARNING {name}\n"})
     assert said.count(r"a\x1b[2J\x9b\u202eé") == 2
     assert said.replace("\n", "").isprintable()
 
@@ -110,16 +114,14 @@ def test_the_reports_path_is_right_from_where_the_user_is():
 def test_a_damaged_result_is_no_failure(monkeypatch):
     Path("results/me/joint").mkdir(parents=True)
     Path("results/me/joint/bic.tsv").write_text("edited\nby hand\n")
-    workflow = SimpleNamespace(
-        dag=SimpleNamespace(jobs=[SimpleNamespace(output=["results/me/joint/bic.tsv"], log=[])]),
-        output_settings=SimpleNamespace(quiet=None),
-        remote_execution_settings=SimpleNamespace(immediate_submit=False),
-        **{"touch": False, "dryrun": False, "is_main_process": True, "rundir": "."},
-    )
     said = []
     monkeypatch.setattr(display, "_say_last", said.append)
     study = SimpleNamespace(config={"fdr": 0.05}, individuals=["me"], samples={})
-    display.show_summary(workflow, study)
+    rules = SimpleNamespace(
+        study=study, asked=[], current_results=lambda: ["results/me/joint/bic.tsv"]
+    )
+    monkeypatch.setattr(display, "run", display.Run(rules))
+    display.show_summary()
     assert "cannot be summarised" in said[0]
 
 
@@ -129,7 +131,7 @@ def test_the_reports_problems_and_notes_are_told():
         "Note: There is no replicate to compare (B).",
     ]
     log = "".join(f"{STAMP} INFO {line}\n" for line in [*lines, "Finished."])
-    assert summary({"logs/write_report.log": log}).splitlines() == lines
+    assert summary({"logs/write_report/study.log": log}).splitlines() == lines
 
 
 def test_calls_across_individuals_are_told():

@@ -1,47 +1,49 @@
-"""A job's workers start without a fork, and without running the step's script again."""
+"""A job's workers, whether they are forked, as on Linux, or spawned, as on macOS."""
 
 import subprocess
 import sys
 
-from hetskew.running.job import logged_warnings, problems_since
+import pytest
+
+from hetskew.running.logs import logged_warnings, problems_since
 
 STEP = """
-import os
-from hetskew.running.workers import workers
-os.register_at_fork(before=lambda: print("forked"))
-print("started", flush=True)
-with workers(2) as pool:
-    print(pool.submit(os.getpid).result() != os.getpid(), list(pool.map(abs, [-1, -2, -3])))
-"""
-SHARED = """
-from hetskew.running.job import step
-from hetskew.running.workers import share_out
+import os, sys, threading
+from hetskew.running import workers
+from hetskew.running.job import logged
 from work import work
-with step("a.log"):
-    share_out(work, [("a",), ("b",), ("bad",)], 2)
+
+workers._START_METHOD = sys.argv[1]
+os.register_at_fork(before=lambda: print("threads", threading.active_count(), flush=True))
+print("started", flush=True)
+with logged("a.log", int(sys.argv[2])) as pool:
+    print(pool.map(abs, [-1, -2, -3]), flush=True)
+    pool.each(work, [{"whose": name, "name": name} for name in ("bad", "a", "worse", "b")])
 """
 WORK = """
-import os
+import numpy, threadpoolctl
 from hetskew.errors import InputError
 from hetskew.messages import log
+
 def work(name):
-    if name == "bad":
-        raise InputError("bad.tsv", "it is empty", "fill it")
-    log.warning("%s on %s thread", name, os.environ["OPENBLAS_NUM_THREADS"])
+    if len(name) > 1:
+        raise InputError(f"{name}.tsv", "it is empty", "fill it")
+    log.warning("on %d thread", max(one["num_threads"] for one in threadpoolctl.threadpool_info()))
 """
 
 
-def test_workers_warnings_and_input_errors_reach_the_jobs_log(tmp_path, monkeypatch):
-    (tmp_path / "step.py").write_text(SHARED)
+@pytest.mark.parametrize(
+    ("method", "count", "forks"), [("fork", 2, 2), ("spawn", 2, 0), ("fork", 1, 0)]
+)
+def test_every_task_is_tried_and_reaches_the_log(tmp_path, monkeypatch, method, count, forks):
+    (tmp_path / "step.py").write_text(STEP)
     (tmp_path / "work.py").write_text(WORK)
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
-    done = subprocess.run([sys.executable, "step.py"], cwd=tmp_path, capture_output=True, text=True)
+    command = [sys.executable, "step.py", method, str(count)]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 1
-    assert logged_warnings(tmp_path / "a.log") == ["a on 1 thread", "b on 1 thread"]
-    assert problems_since(tmp_path, 0) == ["bad.tsv: it is empty.\n  Fix: fill it."]
-
-
-def test_workers_neither_fork_nor_repeat_the_script(tmp_path):
-    (tmp_path / "step.py").write_text(STEP)
-    said = subprocess.check_output([sys.executable, tmp_path / "step.py"], text=True)
-    assert said == "started\nTrue [1, 2, 3]\n"
+    # The script runs once, and forks only before it has a thread.
+    assert done.stdout.splitlines() == ["started", *["threads 1"] * forks, "[1, 2, 3]"]
+    assert sorted(logged_warnings(tmp_path / "a.log")) == [(x, "on 1 thread") for x in "ab"]
+    problems = [f"{name}.tsv: it is empty.\n  Fix: fill it." for name in ("bad", "worse")]
+    assert problems_since(tmp_path, 0) == ["\n".join(problems)]

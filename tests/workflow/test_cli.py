@@ -50,8 +50,9 @@ def tiny_study(folder):
 
 def test_a_setting_on_the_command_line_keeps_the_others(tmp_path):
     tiny_study(tmp_path)
+    (tmp_path / "config.yaml").write_text("samples: other.tsv\ndispersion: single\n")
     plan = hetskew(tmp_path, "run", "--dry-run", "--config", "samples=samples.tsv")
-    assert re.search(r"fit_classes +1\n", plan)
+    assert re.search(r"fit_nulls +2\n", plan)
     assert plan.endswith("passed their checks (libraries: 1, datasets: 1, individuals: 1).\n")
 
 
@@ -64,7 +65,31 @@ def test_the_module_example_runs_beside_a_users_own_rules(tmp_path):
     (tmp_path / "Snakefile").write_text(mine + example)
     hetskew(tmp_path, "run", "--snakefile", "Snakefile")
     assert (tmp_path / "results/individual/dispersion.tsv").exists()
-    assert not (tmp_path / "results/individual/joint").exists()
+    assert not (tmp_path / "results/report.html").exists()
+
+
+@pytest.mark.slow
+def test_a_modules_target_gives_its_results_and_the_users_rules_may_write_beside_them(tmp_path):
+    tiny_study(tmp_path)
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "config/README.md").read_text(), re.S)
+    mine = """
+rule mine:
+    input: rules.allelic_imbalance.input
+    output: "results/{name}.mine"
+    shell: "ls {input} > {output}"
+"""
+    (tmp_path / "Snakefile").write_text(
+        example.replace(', "variants": "genotypes.vcf.gz"', "") + mine
+    )
+    hetskew(tmp_path, "run", "results/a.mine", "--snakefile", "Snakefile")
+    listed = (tmp_path / "results/a.mine").read_text().split()
+    assert {"results/individual/imbalance/s.sites.tsv.gz", "results/provenance.yaml"} <= set(listed)
+
+
+def test_a_result_that_the_study_lacks_is_named(tmp_path):
+    tiny_study(tmp_path)
+    said = hetskew(tmp_path, "run", "results/nobody/sites.tsv.gz", ok=False)
+    assert "hetskew makes no file results/nobody/sites.tsv.gz" in said
 
 
 @pytest.mark.parametrize("option", [["--profile", "laptop"], ["-j", "2"]])
@@ -72,7 +97,7 @@ def test_a_target_after_a_rewritten_option_stays_a_target(tmp_path, option):
     tiny_study(tmp_path)
     plan = hetskew(tmp_path, "run", "--dry-run", "--config", "fdr=0.1", *option, "counts")
     assert "import_counts" in plan
-    assert "fit_classes" not in plan
+    assert "fit_nulls" not in plan
 
 
 def test_the_help_lists_every_target(tmp_path):

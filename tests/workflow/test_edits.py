@@ -7,11 +7,19 @@ import shutil
 import numpy as np
 import pytest
 
+from hetskew.errors import InputError
 from hetskew.reruns import fingerprints
-from running import hetskew, write_study
-from tiny_study import POSITIONS, contents, copy_study, finished_study, planned, write_counts
-
-pytestmark = pytest.mark.slow
+from running import hetskew, read, write_study
+from tiny_study import (
+    POSITIONS,
+    configure,
+    contents,
+    copy_study,
+    finished_study,
+    jobs_in,
+    planned,
+    write_counts,
+)
 
 SETTINGS = {"fdr": [0.01, 0.2, 0.5], "min_count": [25, 40], "max_classes": [1, 2], "seed": [2, 3]}
 
@@ -103,7 +111,12 @@ def test_swapped_regions_and_a_new_rate_in_a_copy_give_the_bytes_of_a_clean_run(
 
     shutil.rmtree(study / ".snakemake")
     write_study(study, rows, **config, fdr=0.5)
-    assert planned(study, target) == {"select_model": 1}
+    assert planned(study, target) == dict.fromkeys(
+        ["select_model", "record_provenance", "publish_result"], 1
+    )
+    assert run(study, rows, config | {"fdr": 0.5}, target) == run(
+        clean, rows, config | {"fdr": 0.5}, target
+    )
 
 
 @pytest.mark.slow
@@ -122,19 +135,66 @@ def test_a_rerun_after_random_edits_gives_the_bytes_of_a_clean_run(tmp_path, see
         assert run(study, rows, config) == run(clean, rows, config)
 
 
-@pytest.mark.parametrize("left_out", [[], [".snakemake"], [".snakemake", "intermediate", "logs"]])
-def test_an_unchanged_copy_recomputes_nothing(tmp_path_factory, tmp_path, left_out):
-    original, copy = finished_study(tmp_path_factory.getbasetemp()), tmp_path / "copy"
-    shutil.copytree(original, copy, ignore=shutil.ignore_patterns(*left_out))  # Links become files.
-    redate(copy, random.Random(1))
-    assert planned(copy) == {}
-    assert planned(copy, "--forceall")["index_reference"] == 1
+@pytest.fixture
+def study(tmp_path_factory, tmp_path):
+    return copy_study(finished_study(tmp_path_factory.getbasetemp()), tmp_path / "study")
 
 
-def test_what_follows_a_forced_job_is_made_again_by_a_later_run(tmp_path_factory, tmp_path):
-    study = copy_study(finished_study(tmp_path_factory.getbasetemp()), tmp_path / "study")
-    hetskew(study, "run", "intermediate/reference", "--force")
+def test_a_copy_that_keeps_its_dates_recomputes_nothing(study):
+    shutil.rmtree(study / ".snakemake")
+    assert planned(study) == {}
+    assert planned(study, "--forceall")["index_reference"] == 1
+
+
+@pytest.mark.slow
+def test_a_copy_without_hidden_files_is_told_how_to_go_on(study, tmp_path):
+    copy = shutil.copytree(study, tmp_path / "copy", ignore=shutil.ignore_patterns(".*"))
+    said = hetskew(copy, "run", ok=False)
+    assert "results/.manifest: it is missing, as in a copy that left out hidden files" in said
+    assert "mv results results.old" in said
+    (copy / "results").rename(copy / "results.old")
+    hetskew(copy, "run")
+    assert contents(copy / "results") == contents(study / "results")
+
+
+@pytest.mark.slow
+def test_deleted_results_come_back_without_computing(study):
+    before = contents(study / "results")
+    (study / "results/me/sites.tsv.gz").unlink()
+    assert jobs_in(hetskew(study, "run")) == {"publish_results": 1}
+    assert contents(study / "results") == before
+    shutil.rmtree(study / "results")
+    assert jobs_in(hetskew(study, "run")) == {"record_provenance": 1, "publish_results": 1}
+    assert contents(study / "results") == before
+
+
+@pytest.mark.slow
+def test_a_named_result_from_the_future_does_not_pass_for_a_current_one(study):
+    target = "results/me/imbalance/B.sites.tsv.gz"
+    shutil.rmtree(study / ".snakemake")
+    for path in study.glob("results/**/*"):
+        os.utime(path, (4e9, 4e9))
+    configure(study, min_count=1000)
+    assert len(read(study / target)) == len(POSITIONS)
+    hetskew(study, "run", target)
+    assert read(study / target).empty
+    assert planned(study, target) == {}
+
+
+@pytest.mark.slow
+def test_what_follows_a_forced_job_is_made_again_by_a_later_run(study):
+    hetskew(study, "run", "counts", "--forcerun", "index_reference")
     assert planned(study)["fit_nulls"] == 1
+
+
+def test_an_input_that_changes_during_a_run_is_noticed(tmp_path):
+    (path := tmp_path / "a.tsv").write_text("one")
+    known = fingerprints.Fingerprints(tmp_path / "cache")
+    planned_for = {str(path): known.of(str(path))}
+    known.check(planned_for)
+    path.write_text("other")
+    with pytest.raises(InputError, match="changed after the run began"):
+        known.check(planned_for)
 
 
 @pytest.mark.parametrize("is_huge", [False, True])
@@ -147,7 +207,7 @@ def test_an_edit_between_the_sampled_blocks_is_seen(tmp_path, monkeypatch, is_hu
         path.write_bytes(raw)
         os.utime(path, (date, date))
         known = fingerprints.Fingerprints(tmp_path / "cache")
-        found = known.of_input(str(path))
+        found = known.of(str(path))
         known.save()
         return found
 

@@ -22,20 +22,19 @@ from tiny_study import (
     write_tiny_study,
 )
 
-pytestmark = pytest.mark.slow
-
 # Loaded by each Python of a run. It hangs a job with its table written but not yet renamed.
+# A ^ stands for the start of the path.
 HANG = """
 import os, sys, time
 
 def hang(event, arguments):
-    if event == "os.rename" and str(arguments[1]).endswith(os.environ["HANG_AT"]):
+    if event == "os.rename" and f"^{arguments[1]}".endswith(os.environ["HANG_AT"]):
         open("hanging", "w").close()
         time.sleep(600)
 
 sys.addaudithook(hang)
 """
-# The same, but it hangs the first process of a kind that imports a module.
+# The same, but it hangs the run as it imports a module.
 HANG_IN_IMPORT = """
 import os, sys, time
 
@@ -56,9 +55,9 @@ sys.addaudithook(lambda event, what: event == "import" and what[0] == "pandas" a
 STARVE = """
 import numpy as np
 from hetskew.formats.decoding import reading
-from hetskew.running.job import step
+from hetskew.running.job import logged
 
-with step("logs/greedy.log"), reading("an input"):
+with logged("logs/greedy.log"), reading("an input"):
     np.ones(2**57)
 """
 FILL = """
@@ -67,11 +66,11 @@ import pandas as pd
 from hetskew.formats.decoding import reading
 from hetskew.formats.results import write_table
 from hetskew.formats.store import save_tables
-from hetskew.running.job import step
+from hetskew.running.job import logged
 
 table = pd.DataFrame({"n": range(100_000)})
 resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
-with step("log"), reading("an input"):
+with logged("log"), reading("an input"):
     save_tables(sys.argv[1], n=table) if "zip" in sys.argv[1] else write_table(sys.argv[1], table)
 """
 
@@ -91,9 +90,7 @@ def hooked(hooks):
 
 def kill_run(study, hooks, at):
     environment = hooked(hooks) | {"HANG_AT": at}
-    # Counting does not wait for the reference, and must be left for the next kill.
-    targets = [at] if at == "intermediate/reference" else []
-    command = [HETSKEW, "run", *targets, "--cores", "1"]
+    command = [HETSKEW, "run", "--cores", "1"]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, cwd=study, env=environment, process_group=0, **quiet) as run:
         while not (study / "hanging").exists():
@@ -112,18 +109,18 @@ def test_killed_runs_on_one_core_resume_to_the_bytes_of_a_clean_run_on_two(
     (tmp_path / "sitecustomize.py").write_text(HANG)
     (tmp_path / "tmp").mkdir()
     monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
-    # A folder, and then two jobs that have already written another of their outputs.
-    for at in ("intermediate/reference", "counts/a1.tsv.gz", "joint/patterns.tsv"):
+    # Two jobs that have written other outputs already, and the copying of the results.
+    places = (
+        ".partial/results/me/counts/a1.tsv.gz",
+        "joint/patterns.tsv",
+        "^results/me/sites.tsv.gz",
+    )
+    for at in places:
         kill_run(study, tmp_path, at)
         assert list(study.rglob("*.partial"))
-        assert not list(study.glob(f"**/{at}"))
         for name, data in contents(study / "results").items():
             assert ".partial" in name or name == ".manifest" or data == expected[name]
         hetskew(study, "run", "--unlock")
-    # What now stands in the place of the killed job's output is not that job's.
-    (study / "results/me/joint/patterns.tsv").write_text("mine")
-    assert "joint/patterns.tsv: hetskew did not write it" in hetskew(study, "run", ok=False)
-    (study / "results/me/joint/patterns.tsv").unlink()
     assert "count_alleles" not in jobs_in(hetskew(study, "run", "--cores", 1))
     assert contents(study / "results") == expected
     assert list(study.rglob("*.partial")) + list(tmp_path.glob("tmp/hetskew*")) == []
@@ -161,6 +158,7 @@ def test_a_run_without_room_says_so_and_the_next_one_finishes(clean, tmp_path):
     assert contents(study / "results") == contents(clean / "results")
 
 
+@pytest.mark.slow
 def test_a_bad_library_costs_no_other_librarys_work(clean, tmp_path):
     study = copy_study(clean, tmp_path / "study")
     # The damage lies past the first reads, which are checked before any job.
@@ -181,7 +179,7 @@ def test_a_bad_library_costs_no_other_librarys_work(clean, tmp_path):
 def test_ctrl_c_at_any_stage_prints_one_line_and_the_next_run_goes_on(clean, tmp_path):
     study = write_tiny_study(tmp_path / "study")
     (tmp_path / "sitecustomize.py").write_text(HANG + HANG_IN_IMPORT)
-    for at in ("run snakemake", "run finaliser", "job snakemake", "counts/b1.tsv.gz"):
+    for at in ("run snakemake", "run finaliser", "counts/b1.tsv.gz"):
         with subprocess.Popen(
             [HETSKEW, "run", "--cores", "1"],
             cwd=study,

@@ -90,7 +90,7 @@ def test_an_unfiltered_library_is_named_and_a_reference_then_recounts_only_cram(
     rows.append({"sample": "c", "bam": "cram.bam"})
     said = run_study(tmp_path, rows, "counts", "-n", variants="v.vcf", reference="g.fa")
     assert jobs_in(said)["count_alleles"] == 1
-    assert re.search(r"input: cram\.bam, .*intermediate/reference", said)
+    assert re.search(r"input: cram\.bam, .*intermediate/index_reference", said)
 
 
 def test_another_build_is_refused_before_the_aligners_index_is_made(tmp_path, paralogs):
@@ -98,9 +98,9 @@ def test_another_build_is_refused_before_the_aligners_index_is_made(tmp_path, pa
     (tmp_path / "g.fa").write_bytes((paralogs / "genome.fa").read_bytes().translate(complement))
     rows = [{"sample": "s", "bam": paralogs / "reads.bam"}]
     files = {"variants": paralogs / "variants.vcf", "reference": "g.fa"}
-    said = run_study(tmp_path, rows, "intermediate/aligner", ok=False, **files)
+    said = run_study(tmp_path, rows, "counts", ok=False, **files)
     assert "variants.vcf and g.fa: they seem to be from different genome builds" in said
-    assert not (tmp_path / "intermediate/aligner").exists()
+    assert list((tmp_path / "intermediate/index_aligner").iterdir()) == []
 
 
 def test_a_filter_without_its_needs_is_refused_before_any_job(tmp_path, paralogs):

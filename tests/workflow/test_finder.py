@@ -12,6 +12,7 @@ from browser import found, opened, rows_of
 from hetskew.report import finder
 from hetskew.report.outline import Dataset, Individual
 from running import read, run_study
+from tiny_study import stored
 
 GENES, SKEWED = 240, 40
 DEPTHS = {"treated": 60, "untreated": 60, "shallow": 2}
@@ -205,16 +206,15 @@ def test_classes_are_described(page):
     assert re.search(r"Skewed to haplotype 2 in (\w+ \(\d+%\)(, )?){3}", text)
 
 
-def test_a_page_without_room_keeps_every_gene_and_counts_what_it_leaves_out(study, monkeypatch):
-    monkeypatch.chdir(study)
-    stored = "intermediate/individuals/individual/{}.zip".format
+def test_a_page_without_room_keeps_every_gene_and_counts_what_it_leaves_out(study):
+    def own(name):
+        return stored(study, f"individual/{name}.zip")
+
     datasets = [
-        Dataset(name, False, [f"{name}_1"], [], "", [stored(f"libraries/{name}_1")], ["genes"])
+        Dataset(name, False, [f"{name}_1"], [], "", [own(f"libraries/{name}_1")], ["genes"])
         for name in DEPTHS
     ]
-    one = Individual(
-        "individual", stored("sites"), stored("summary"), [], False, False, datasets, {}
-    )
+    one = Individual("individual", own("sites"), own("summary"), [], False, False, datasets, {}, {})
     whole, left_out = finder.finder_data(one, 1e7)
     assert not any(left_out.values())
     text, left_out = finder.finder_data(one, len(whole) / 2)

@@ -90,17 +90,17 @@ def test_the_rule_graph_is_the_workflows(tmp_path):
     (tiny / "pairs.tsv").write_text("region\tchrom\tpos\n")
     design = {"name": "age", "formula": "~ age", "test": "age"}
     configure(tiny, rows, designs=[design], regulatory_variants="pairs.tsv")
-    # Several individuals' rules have their names at the end.
-    real |= {tuple(re.sub(r"_F\d$", "", rule) for rule in edge) for edge in real_edges(tiny)}
+    real |= real_edges(tiny)
     (tiny / "cells.tsv").write_text("c1\tT\n")
     (tiny / "sc.tsv").write_text("cell\tchrom\tpos\tref_count\talt_count\n")
     files = {"bam": "data/a1.bam"}, {"counts": "sc.tsv"}
     configure(tiny, [{"sample": f"F{n}", "cells": "cells.tsv"} | x for n, x in enumerate(files)])
-    real |= {tuple(re.sub(r"_F\d$", "", rule) for rule in edge) for edge in real_edges(tiny)}
+    real |= real_edges(tiny)
     drawn = drawn_edges()
     rules = {script.stem for script in ROOT.glob("scripts/*.py")}
     assert set().union(*drawn) == set().union(*real) == rules
-    # The report reads nearly everything, so its inputs are not drawn in full.
-    real, drawn = ({edge for edge in edges if edge[1] != "write_report"} for edges in (real, drawn))
+    # These read nearly everything, so their inputs are not drawn in full.
+    last = "write_report", "publish_results"
+    real, drawn = ({edge for edge in edges if edge[1] not in last} for edges in (real, drawn))
     assert drawn - real == set()
     assert real - with_paths(drawn) == set()

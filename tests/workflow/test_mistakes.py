@@ -90,7 +90,7 @@ def test_odd_names_and_paths_with_mixed_and_empty_libraries(tmp_path):
     write_study(folder, rows, max_classes=1, **files)
     (folder / "my.yaml").write_text((folder / "config.yaml").read_text(), encoding="utf-8-sig")
     (folder / "config.yaml").unlink()
-    said = hetskew(folder, "run", "--configfile", "my.yaml")
+    said = hetskew(folder, "run", "all", "joint", "--configfile", "my.yaml")
     assert "sample 001 is empty" in said
     for individual, dataset, counts in (
         ("001", "NA", [29, 16]),
@@ -108,7 +108,7 @@ def test_too_few_reads_or_no_passing_site_give_empty_tables(tmp_path):
     (tmp_path / "black.bed").write_text("chr1\t40\t60\n")
     (tmp_path / "peaks.bed").write_text("chr1\t0\t100\n")
     rows = [{"sample": x, "individual": x, "counts": f"{x}.tsv"} for x in ("shallow", "listed")]
-    run_study(tmp_path, rows, max_classes=1, blacklist="black.bed", regions="peaks.bed")
+    run_study(tmp_path, rows, "all", "joint", blacklist="black.bed", regions="peaks.bed")
     assert read(tmp_path / "results/listed/sites.tsv.gz")["filter"].tolist() == ["blacklist"]
     assert read(tmp_path / "results/listed/joint/listed.sites.tsv.gz").empty
     for name in ("shallow", "listed"):

@@ -22,9 +22,8 @@ def test_a_cram_and_a_list_of_every_base_give_the_true_heterozygotes(tmp_path, m
     (tmp_path / "list.vcf").write_text("\n".join(lines) + "\n")
     rows = [{"sample": "dna", "bam": data / "reads.cram", "individual": "ann"}]
     settings = {"genotypes": "infer", "variants": "list.vcf", "reference": data / "q.fa"}
-    targets = ["results/ann/counts/dna.tsv.gz"]
-    targets += ["intermediate/individuals/ann/bias/0of1.zip"] * (mapping_bias == "simulate")
-    run_study(tmp_path, rows, *targets, mapping_bias=mapping_bias, **settings)
+    target = "counts" if mapping_bias == "simulate" else "results/ann/counts/dna.tsv.gz"
+    run_study(tmp_path, rows, target, mapping_bias=mapping_bias, **settings)
     counts = read(tmp_path / "results" / "ann" / "counts" / "dna.tsv.gz")
     assert set(alts) <= set(counts["pos"])
     assert len(counts) < 0.05 * len(bases)

@@ -6,7 +6,7 @@ import pytest
 
 from hetskew.analysis.people import Person
 from running import hetskew, read, write_study
-from tiny_study import copy_study, jobs_in, planned
+from tiny_study import copy_study, jobs_in, planned, stored
 
 # Two people with one skew to REF at a gene's shared SNPs. A's first SNP is phased the other way.
 GENE = {200: ("0|1", "0|0"), 500: ("1|0", "0|1"), 800: ("1|0", "0|1")}
@@ -97,7 +97,7 @@ def test_an_edited_column_reruns_the_design_and_no_other_analysis(run, tmp_path)
     write_study(folder, [row | {"Time": row["Time"] ** 2} for row in ROWS], **CONFIG)
     jobs = planned(folder, "imbalance")
     assert jobs["fit_design"] == 2
-    assert jobs.keys() <= {"fit_design", "record_provenance", "imbalance"}
+    assert jobs.keys() <= {"fit_design", "record_provenance", "publish_results"}
 
 
 @pytest.mark.slow
@@ -110,13 +110,13 @@ def test_unknown_regions_get_a_warning(run, tmp_path):
 
 
 def test_a_dataset_without_regions_is_counted_in_the_others(run):
-    own = run[0] / "intermediate/individuals/start"
     libraries = [
-        {"sample": name, "dataset": name, "strand": "none", "path": own / f"libraries/{name}.zip"}
-        | {"region_paths": paths}
-        for name, paths in [("s10", list(run[0].glob("intermediate/regions/*"))), ("s11", [])]
+        {"sample": name, "dataset": name, "strand": "none", "region_paths": paths}
+        | {"path": stored(run[0], f"start/libraries/{name}.zip")}
+        for name, paths in [("s10", [stored(run[0], "regions.*.zip")]), ("s11", [])]
     ]
-    counts = Person("start", own / "sites.zip", libraries, "auto", {}).counts("regions")
+    sites = stored(run[0], "start/sites.zip")
+    counts = Person("start", sites, libraries, "auto", {}).counts("regions")
     assert counts.totals("s11").loc[0, ["ref_count", "alt_count"]].tolist() == [140, 20]
 
 

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from hetskew.reruns.code import step_code
-from hetskew.reruns.identity import identity
+from hetskew.reruns.fingerprints import identity
 from running import hetskew
 from shared_data import ROOT
 from tiny_study import (
@@ -27,8 +27,8 @@ from tiny_study import (
     write_tiny_study,
 )
 
-PROVENANCE = {"record_provenance": 1}
-RECORD = PROVENANCE | {"summarise": 1, "write_report": 1, "save_figures": 1}
+PROVENANCE = {"record_provenance": 1, "publish_results": 1}
+RECORD = PROVENANCE | {"summarise": 1, "write_report": 1}
 JOINT = {"joint_likelihoods": 1, "fit_classes": 2, "select_model": 1}
 TESTS = {"find_imbalance": 1}
 MODELS = {"fit_nulls": 1} | TESTS | JOINT
@@ -83,14 +83,14 @@ def test_a_cohort_is_read_in_one_job_and_an_added_person_recounts_nobody(tmp_pat
     assert jobs_in(hetskew(study, "run", "counts"))["read_genotypes"] == 1
     before = contents(study / "results/me")
     configure(study, [*rows, ROWS[1] | {"individual": "them", "sample": "c1"}])
-    steps = ("read_genotypes", "import_counts", "filter_sites", "counts")
+    steps = ("read_genotypes", "import_counts", "filter_sites")
     assert jobs_in(hetskew(study, "run", "counts")) == PROVENANCE | dict.fromkeys(steps, 1)
     assert contents(study / "results/me") == before
-    # Nobody is counted when one leaves, and with one dataset each, only K = 1 is fitted.
+    assert planned(study, "counts") == {}
+    # Nobody is counted when one leaves, and with one dataset each, only `joint` fits, at K = 1.
     configure(study, rows, max_classes=10)
-    jobs = planned(study)
-    assert not {"count_alleles", "import_counts", "filter_sites"} & set(jobs)
-    assert jobs["fit_classes"] == 2 * 2
+    assert not {"read_genotypes", "count_alleles", "fit_classes"} & set(planned(study))
+    assert planned(study, "joint")["fit_classes"] == 2
     configure(study, rows, min_genotype_quality=50)
     assert planned(study, "counts")["count_alleles"] == 1
 
@@ -116,8 +116,8 @@ def test_a_reinstall_or_a_comment_runs_nothing_and_an_edit_runs_that_step_on(stu
     command = [sys.executable, "-m", "snakemake", "-n", "-s", install / "workflow/Snakefile"]
     command += ["--workflow-profile", install / "profiles/default"]
 
-    def jobs():
-        done = subprocess.run(command, cwd=study, capture_output=True, text=True)
+    def jobs(*options):
+        done = subprocess.run([*command, *options], cwd=study, capture_output=True, text=True)
         return jobs_in(done.stdout + done.stderr)
 
     for name in ("count_alleles.py", "hetskew/counting/reads.py"):
@@ -126,6 +126,7 @@ def test_a_reinstall_or_a_comment_runs_nothing_and_an_edit_runs_that_step_on(stu
             "# A remark.\n" + source.replace('"""', '"""So. ', 1)
         )
     assert jobs() == {}
+    assert "count_alleles" in jobs("--rerun-triggers", "code")  # Snakemake's goes by dates.
     with open(install / "scripts/hetskew/models/joint/em.py", "a") as module:
         module.write("EDITED = True\n")
     assert jobs() == RECORD | {"fit_classes": 2, "select_model": 1}
@@ -166,7 +167,7 @@ def test_removed_datasets_and_regions_leave_results_but_a_users_notes_stay(study
 def test_a_partial_run_keeps_the_results_that_are_still_true(study):
     before = contents(study / "results/me")
     configure(study, max_classes=2)
-    assert jobs_in(hetskew(study, "run", "imbalance")) == PROVENANCE | {"imbalance": 1}
+    assert jobs_in(hetskew(study, "run", "imbalance")) == PROVENANCE
     phase = ("joint", "joint/regions", "joint/regions/phase.tsv.gz")  # It depends on no fit.
     assert contents(study / "results/me") == {
         name: data
@@ -177,17 +178,17 @@ def test_a_partial_run_keeps_the_results_that_are_still_true(study):
 
 
 @pytest.mark.slow
-def test_a_removed_individual_goes_although_no_result_needs_making(study):
+def test_a_removed_individual_goes_and_no_other_is_computed_again(study):
     before = contents(study / "results")
     (study / "data/you.vcf").write_text(
         (study / "data/me.vcf").read_text().replace("\tme", "\tyou")
     )
     configure(study, [*ROWS, {"sample": "c1", "counts": "data/b1.tsv", "variants": "data/you.vcf"}])
-    hetskew(study, "run", "results/you/accounting/variants.tsv")
+    hetskew(study, "run", "results/you/counts/c1.tsv.gz")
     assert (study / "results/you").exists()
-    assert not (study / "results/provenance.yaml").exists()
+    assert [row["sample"] for row in provenance(study)["samples"]] == ["a1", "b1", "c1"]
     configure(study)
-    assert jobs_in(hetskew(study, "run")) == PROVENANCE | {"write_report": 1, "save_figures": 1}
+    assert jobs_in(hetskew(study, "run")) == PROVENANCE
     assert contents(study / "results") == before
 
 

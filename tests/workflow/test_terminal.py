@@ -24,7 +24,7 @@ def run(tmp_path_factory):
 
 def test_a_run_ends_with_its_calls_its_warnings_and_its_folder(run):
     study, said = run
-    summary = said.partition("Elapsed time")[2]
+    summary = said.partition("(100%) done")[2]
 
     def calls(name):
         number = read(study / f"results/individual/{name}.sites.tsv.gz")["significant"].sum()
@@ -49,6 +49,7 @@ def test_each_jobs_block_goes_only_to_snakemakes_log(run):
 
 
 def test_a_run_with_nothing_to_do_sums_up_its_own_targets(run):
+    assert jobs_in(hetskew(run[0], "run", "counts")) == {"publish_results": 1}
     said = hetskew(run[0], "run", "counts")
     assert "Nothing to be done" in said
     assert "Alleles are counted in 2 samples." in said
@@ -58,19 +59,19 @@ def test_a_run_with_nothing_to_do_sums_up_its_own_targets(run):
 
 
 def test_a_dry_run_has_no_summary(run):
-    said = hetskew(run[0], "run", "counts", "--dry-run")
+    said = hetskew(run[0], "run", "joint", "--dry-run")
     assert "Nothing to be done" in said
     assert "Results:" not in said
 
 
 def test_the_blocks_can_be_had_back(run):
-    said = hetskew(run[0], "run", "results/individual/imbalance/A.sites.tsv.gz", "--force", "-p")
+    said = hetskew(run[0], "run", "imbalance", "--forcerun", "find_imbalance", "-p")
     assert "rule find_imbalance:" in said
     assert "\n  A " in said
     assert "joint sites" not in said
 
 
 def test_snakemakes_report_option_is_passed_on(run):
-    said = hetskew(run[0], "run", "counts", "--report", "report.zip")
+    said = hetskew(run[0], "run", "joint", "--report", "report.zip")
     assert "report/report.html" in zipfile.ZipFile(run[0] / "report.zip").namelist()
     assert "Results:" not in said

@@ -20,8 +20,6 @@ from tiny_study import (
     write_tiny_study,
 )
 
-pytestmark = pytest.mark.slow
-
 MODULE = f"""
 module hetskew:
     snakefile: {snakefile()!r}
@@ -63,11 +61,8 @@ def test_a_first_run_stops_at_files_in_its_way(tmp_path, options):
     study = write_tiny_study(tmp_path)
     (study / "Snakefile").write_text(MODULE)
     put(study, "results/notes.txt", "logs/mine.log", "intermediate/mine.txt")
-    names = put(
-        study,
-        *("results/report.html", "results/.manifest", "results/me/counts/a1.tsv.gz"),
-        *("intermediate/reference/genome.fa", "intermediate/regions", "logs/write_report.log"),
-    )
+    names = "results/report.html", "results/.manifest", "results/me/counts/a1.tsv.gz"
+    names = put(study, *names, "results/me/joint")
     assert_refused(study, names, *options)
 
 
@@ -75,12 +70,11 @@ def test_the_demo_stops_at_a_users_demo_folder(tmp_path):
     assert_refused(tmp_path, put(tmp_path, "demo/genome.fa"))
 
 
-def test_a_rerun_stops_at_edited_results_and_at_files_added_to_its_folders(study):
-    names = put(study, "results/report.html", "logs/write_report.log")
-    names += put(study, "intermediate/reference/notes/a.txt")
+def test_a_rerun_stops_at_edited_results_that_it_must_replace(study):
+    names = put(study, "results/report.html", "results/me/dispersion.tsv")
     assert planned(study) == {}
-    assert_refused(study, [names[0], names[2]], "--delete-all-output")
-    names += put(study, "results/me/dispersion.tsv", "intermediate/superseded/provenance.yaml")
+    for option in ("--force", "--delete-all-output"):
+        assert_refused(study, names[:1], names[0], option)
     shutil.rmtree(study / ".snakemake")
     (study / "data/genome.fa").write_text(">chr1\n" + "A" * 4999 + "C\n")
     assert_refused(study, names)
@@ -100,24 +94,19 @@ def test_the_place_of_a_result_not_yet_made_is_not_taken_for_ours(study):
     assert_refused(study, put(study, "results/report.html"))
 
 
-def list_only_names(study):
-    """As version 0.1 leaves a study."""
-    for path in study.glob("*/.manifest"):
-        path.unlink()
-    names = [name for name, data in contents(study / "results").items() if data is not None]
-    (study / "results/.manifest").write_text("".join(f"{name}\n" for name in sorted(names)))
-
-
-def test_a_copied_study_that_lists_only_names_reruns_in_place(study):
-    list_only_names(study)
-    shutil.rmtree(study / ".snakemake")
-    hetskew(study, "run", "results/provenance.yaml")
-    assert planned(study).keys() >= {"count_alleles", "import_counts"}
-
-
-def test_a_users_files_are_told_apart_in_a_study_that_lists_only_names(study):
-    list_only_names(study)
-    assert_refused(study, put(study, "results/report.html", "intermediate/reference/notes.txt"))
+@pytest.mark.slow
+def test_files_in_every_folder_outlive_a_run_that_replaces_everything(study):
+    configure(study, fdr=0.2)
+    hetskew(study, "run", "counts")  # Some results are now superseded.
+    folders = [one.relative_to(study) for one in study.glob("[ilr]*/**") if one.is_dir()]
+    names = put(study, *(f"{folder}/mine.txt" for folder in folders))
+    names += put(study, "intermediate/superseded/provenance.yaml")
+    (study / "data/genome.fa").write_text(">chr1\n" + "A" * 4999 + "C\n")
+    configure(study, min_mapq=30)
+    hetskew(study, "run")
+    assert list(files(study).values()).count(b"mine") == len(names)
+    # Of a job's earlier version, nothing else is kept.
+    assert len(list(study.glob("intermediate/count_alleles/*/me/libraries/a1.zip"))) == 1
 
 
 def test_init_does_not_write_through_a_link(tmp_path):

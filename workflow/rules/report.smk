@@ -1,5 +1,7 @@
 # Gather the results.
 
+from hetskew.report.outline import labels_of, question_of
+
 
 rule summarise:
     """Write a batch's tables of everything."""
@@ -52,7 +54,8 @@ rule write_report:
                 "results/{page,report}.html",
             ],
             caption="../report/figure.rst",
-            category="Allelic imbalance",
+            category=question_of,
+            labels=labels_of,
         ),
     log:
         "logs/write_report/{name}.{key}.log",

@@ -27,6 +27,7 @@ from hetskew.reruns.publishing import (
     stale_names,
 )
 from hetskew.reruns.stamps import stamp
+from hetskew.running import interrupts
 from hetskew.running.logs import disk_problem, printable_lines
 from hetskew.study.plan import load_study
 
@@ -65,6 +66,7 @@ class Rules:
         with _told_briefly():
             self.study = load_study(config, config_files, thorough=False, as_module=as_module)
             self.plan = Plan(self.study)
+        interrupts.raise_if_missed()
         self.as_module = as_module
         self.asked: dict[Job, None] = {}
         self.wanted: dict[str, Source] = {}

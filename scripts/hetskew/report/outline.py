@@ -8,6 +8,23 @@ from typing import Any, Self
 from hetskew.labels import dataset_title
 
 _KINDS = {"cohort": "cohort", "designs": "design", "crosses": "cross"}
+_QUESTIONS = {
+    "": "1. The whole report",
+    "accounting": "2. Can I trust this run?",
+    "checks": "2. Can I trust this run?",
+    "model": "4. What do the datasets share?",
+}
+
+
+def question_of(wildcards: Mapping[str, str]) -> str:
+    """The heading of the page or of a figure in Snakemake's own report."""
+    return _QUESTIONS.get(wildcards.get("kind") or "", "3. What is imbalanced?")
+
+
+def labels_of(wildcards: Mapping[str, str]) -> dict[str, str]:
+    """Its row there."""
+    names = {"In": "owner", "Figure": "kind", "Of": "subject"}
+    return {label: wildcards.get(name) or "report" for label, name in names.items()}
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,27 @@ def test_a_region_is_the_sum_over_phasings_and_states(rows):
     np.testing.assert_allclose(ours, np.mean(phasings, axis=0), rtol=1e-7, atol=1e-100)
 
 
+@settings(max_examples=40)
+@given(
+    st.lists(
+        st.tuples(st.booleans(), st.integers(0, 1), st.integers(-1, 1), st.booleans()),
+        min_size=1,
+        max_size=30,
+    )
+)
+def test_blocks_that_are_alike_may_be_computed_once(rows):
+    starts, ref, block, on_hap1 = np.array(rows, dtype=int).T
+    region = np.cumsum(starts) - starts[0]
+    null = plain_null(states=np.array([0.7, 0.2, 0.1]), snp_sd=0.2)
+    whole = Layout(Snps.checked(5 * ref, 2 * ref[::-1], region, block, on_hap1 == 1))
+    logs = []
+    for layout in (whole, whole.distinct()):
+        snps = layout.with_states(null, Patterns(layout.snps).snp_curves(null))
+        values, scale = layout.unit_curves(layout.block_curves(snps))
+        logs.append(np.log(values) + scale[:, None])
+    np.testing.assert_allclose(*logs, atol=1e-9)
+
+
 def test_without_noise_it_is_binomial():
     expected = stats.binom.pmf(30, 42, grid.FRACTION)
     assert_near(snp_curve([30], [12], plain_null(rho=1e-6)), expected, 1e-4)

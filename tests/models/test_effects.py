@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 from scipy.stats import norm
 
-from hetskew.models.effects import fit_effects, mixture_shares
+from hetskew.models.effects import Effects, mixture_shares
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -33,6 +33,16 @@ def test_units_of_known_kinds_are_counted():
 
 
 def test_what_the_counts_cannot_tell_apart_is_taken_for_balance():
-    shares, _ = fit_effects(np.ones((50, 3)), np.ones(50))
-    assert shares[0] > 0.95
-    assert (shares > 0).all()
+    effects = Effects(np.ones(50))
+    effects.fit(np.ones((50, len(effects.shares))))
+    assert effects.shares[0] > 0.95
+    assert (effects.shares > 0).all()
+
+
+def test_an_earlier_fit_leaves_no_trace():
+    rng, fresh, used = np.random.default_rng(1), Effects(np.ones(500)), Effects(np.ones(500))
+    kinds = len(fresh.shares)
+    used.fit(np.eye(kinds)[np.zeros(500, dtype=int)])
+    likelihoods = rng.random((500, kinds)) ** 20
+    assert used.fit(likelihoods) == pytest.approx(fresh.fit(likelihoods), abs=1e-6)
+    assert used.shares == pytest.approx(fresh.shares, abs=1e-6)

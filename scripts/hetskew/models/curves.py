@@ -17,11 +17,18 @@ from typing import NamedTuple
 import autograd.numpy as anp
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator
 
 from hetskew.arrays import Bools, Floats, Ints, distinct_rows, starts_run
 from hetskew.models import grid
-from hetskew.models.derivatives import beta_binomial, from_logs, linear, mirrored, to_logs
+from hetskew.models.derivatives import (
+    beta_binomial,
+    dot,
+    dot_rows,
+    from_logs,
+    mirrored,
+    mixed,
+    to_logs,
+)
 from hetskew.models.null import Null
 from hetskew.models.snps import Snps
 
@@ -42,6 +49,7 @@ def strays(mean: float) -> Floats:
 
 
 HOMOZYGOUS = (strays(STRAY_READS) + strays(STRAY_READS)[::-1]) / 2
+_APART = np.column_stack([HOMOZYGOUS, grid.UNIFORM])
 
 
 class Curves(NamedTuple):
@@ -52,7 +60,7 @@ class Curves(NamedTuple):
 
     def blurred(self, deviation: float) -> "Curves":
         """Add normal noise of this standard deviation to the effect."""
-        return Curves(anp.dot(self.values, grid.blur(deviation**2)), self.scale)
+        return Curves(dot(self.values, grid.blur(deviation**2)), self.scale)
 
 
 def summing(group: Ints, groups: int, weight: Bools | float = 1.0) -> sparse.csr_array:
@@ -74,9 +82,18 @@ class Patterns:
         row, library = np.nonzero(snps.ref + snps.alt)
         cells = library, snps.ref[row, library], snps.alt[row, library], snps.offset[row]
         examples, pattern = distinct_rows(*cells)
-        self._library, self._ref, self._alt, self._offset = (one[examples] for one in cells)
         shape = len(snps), len(examples)
         self._patterns = sparse.csr_array((np.ones(len(row)), (row, pattern)), shape=shape)
+        self._ref, self._alt = cells[1][examples], cells[2][examples]
+        # The patterns of one library, depth and offset share a beta distribution.
+        library, depth, offset = library[examples], self._ref + self._alt, cells[3][examples]
+        examples, beta = distinct_rows(library, depth, offset)
+        self._betas = summing(beta, len(examples)).tocsc()
+        self._library, self._depth, self._offset = (
+            library[examples],
+            depth[examples],
+            offset[examples],
+        )
 
     def snp_curves(self, null: Null) -> Curves:
         """Combine each SNP's libraries, as a function of the reference allele's effect."""
@@ -84,45 +101,34 @@ class Patterns:
 
     def in_parts(self, null: Null, parts: Iterable[slice]) -> Iterator[Curves]:
         """Give the `snp_curves` of each run of rows."""
-        bias, phi, rho = (
-            one[self._library.astype(int)] for one in (null.bias, null.phi, null.library_rho)
-        )
+        bias, phi, rho = (one[self._library] for one in (null.bias, null.phi, null.library_rho))
         # rho + (phi - 1) / (n - 1) while that is small, and always under 1.
-        copies = (phi - 1) / np.maximum(self._ref + self._alt - 1, 1)
+        copies = (phi - 1) / np.maximum(self._depth - 1, 1)
         rho = 1 - (1 - rho) / (1 + copies + copies**2)
-        own, own_scale = from_logs(beta_binomial(bias + self._offset, rho, self._ref, self._alt))
+        log_odds = (bias + self._offset)[:, None] + grid.THETA
+        own, own_scale = from_logs(beta_binomial(log_odds, rho, self._ref, self._alt, self._betas))
         if null.libraries > 1:
             blurs = (1 - null.outliers) * _discord_blurs() + null.outliers * grid.UNIFORM[:, None]
-            own = to_logs(anp.dot(own, blurs[:, : len(null.discord) * grid.POINTS]))
+            own = to_logs(dot(own, blurs[:, : len(null.discord) * grid.POINTS]))
         for rows in parts:
             patterns = self._patterns[rows]
-            values, scale = linear(patterns, own), patterns @ own_scale
+            values, scale = dot(patterns, own), patterns @ own_scale
             if null.libraries == 1:
                 values = values + (self._snps.depth[rows] == 0)[:, None]
             else:
                 together, peak = from_logs(values)
                 together = anp.reshape(together, (len(scale), len(null.discord), grid.POINTS))
-                values, scale = anp.einsum("slg,l->sg", together, null.discord), scale + peak
+                values, scale = mixed(together, null.discord), scale + peak
             if self._snps.offset_rho.any():
-                blur = _dna_error(self._snps.offset[rows], self._snps.offset_rho[rows])
-                values = anp.reshape(linear(blur, anp.ravel(values)), values.shape)
+                values = dot_rows(values, _dna_errors(self._snps[rows]))
             yield Curves(values, scale)
 
 
-def _dna_error(offset: Floats, rho: Floats) -> LinearOperator:
-    """Blur each SNP's curve by its DNA's variance, in log odds, rounded to a power of 1.25."""
-    variance = rho * (2 + 2 * np.cosh(offset))  # rho / (p q)
+def _dna_errors(snps: Snps) -> list[tuple[Bools, Floats]]:
+    """Group the SNPs by their DNA's variance in log odds, to a power of 1.25, with each blur."""
+    variance = snps.offset_rho * (2 + 2 * np.cosh(snps.offset))  # rho / (p q)
     step = np.round(np.log(variance) / np.log(1.25))
-    groups = [(step == one, _dna_blur(one)) for one in np.unique(step)]
-
-    def apply(flat: Floats, transposed: bool = False) -> Floats:
-        curves = flat.reshape(-1, grid.POINTS).copy()
-        for rows, blur in groups:
-            curves[rows] = curves[rows] @ (blur.T if transposed else blur)
-        return curves.ravel()
-
-    size = len(step) * grid.POINTS
-    return LinearOperator((size, size), apply, lambda flat: apply(flat, True), dtype=float)
+    return [(step == one, _dna_blur(one)) for one in np.unique(step)]
 
 
 @cache
@@ -145,7 +151,7 @@ class Layout:
     """Some SNPs' phase blocks and units, over which their curves are multiplied."""
 
     def __init__(self, snps: Snps) -> None:
-        self.snps = snps
+        self.snps, self._alone = snps, ~snps.has_neighbour
         # Unphased sites are their own blocks and units.
         self._as_they_are = snps.units == len(snps) and snps.ref_on_hap1.all()
         self.block = snps.block
@@ -160,6 +166,23 @@ class Layout:
         leads = starts_run(self.unit_of_block)
         self.by_first_snp = np.where(leads, snps.ref_on_hap1[first_rows], 0.5)
 
+    def distinct(self) -> "Layout":
+        """Give the same units, with one block for all the one-SNP blocks that have equal curves.
+
+        Its `snps` are those that remain, and `unit_curves` gives what it gives for this layout.
+        """
+        several = (np.bincount(self.block) > 1)[self.block]
+        own, chance = np.where(several, np.arange(len(several)), -1), self.by_first_snp[self.block]
+        _, kind = distinct_rows(own, chance, self._alone, *self.snps.columns)
+        rows = np.unique(kind, return_index=True)[1]
+        layout = Layout(self.snps[rows])
+        kept = np.empty(len(self.unit_of_block), dtype=int)
+        kept[self.block] = layout.block[kind]
+        layout._units = self._units @ summing(kept, len(layout.unit_of_block)).T
+        layout._alone, layout._as_they_are = self._alone[rows], False
+        layout.by_first_snp[layout.block] = chance[rows]
+        return layout
+
     def with_states(self, null: Null, curves: Curves, following: Floats | float = 1.0) -> Curves:
         """Turn each SNP's curve into a mixture over its three states, weighted by `null.states`.
 
@@ -168,11 +191,9 @@ class Layout:
         state. `following` multiplies the first weight, so that `stray_snps` can differentiate by
         it.
         """
-        alone = ~self.snps.has_neighbour[:, None]
-        if alone.all():
-            return curves.blurred(null.snp_sd)
+        alone = self._alone[:, None]
         chances = alone * np.eye(3)[0] + ~alone * null.states
-        apart = anp.dot(curves.values, np.column_stack([HOMOZYGOUS, grid.UNIFORM]))
+        apart = dot(curves.values, _APART)
         follows = curves.blurred(null.snp_sd).values * (following * chances[:, 0])[:, None]
         return Curves(follows + anp.sum(apart * chances[:, 1:], axis=1)[:, None], curves.scale)
 
@@ -181,7 +202,7 @@ class Layout:
         if self._as_they_are:
             return curves
         logs = to_logs(curves.values)
-        logs = linear(self._as_given, logs) + mirrored(linear(self._reversed, logs))
+        logs = dot(self._as_given, logs) + mirrored(dot(self._reversed, logs))
         values, peak = from_logs(logs if np.isscalar(power) else logs * np.c_[power])
         return Curves(values, np.bincount(self.block, curves.scale) + peak)
 
@@ -194,5 +215,5 @@ class Layout:
             return blocks
         chance = (self.by_first_snp if as_given is None else as_given)[:, None]
         either = chance * blocks.values + (1 - chance) * mirrored(blocks.values)
-        values, peak = from_logs(linear(self._units, to_logs(either)))
+        values, peak = from_logs(dot(self._units, to_logs(either)))
         return Curves(values, self._units @ blocks.scale + peak)

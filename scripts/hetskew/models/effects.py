@@ -10,7 +10,7 @@ from scipy.optimize import brentq, minimize_scalar
 
 from hetskew.arrays import Floats
 from hetskew.models import grid
-from hetskew.models.derivatives import FLOOR
+from hetskew.models.derivatives import FLOOR, dot
 
 # The Dirichlet prior adds pseudocounts of balanced units: this number, plus this share of all the
 # units. Where wide noise and many small effects fit equally well, the fit thus chooses noise.
@@ -63,27 +63,39 @@ def noise_limit(objective: Callable[[float], float]) -> float:
 def noise_among(curves: Floats, points: Floats) -> float:
     """Fit effects and normal noise to these curves, and give the upper limit of the noise's sd."""
 
+    effects = Effects(np.ones(len(curves)))
+
     def objective(sd: float) -> float:
         kinds = grid.blur(sd**2, points) @ grid.effects(points, sd)
-        return fit_effects(curves @ kinds + FLOOR, np.ones(len(curves)))[1]
+        return effects.fit(curves @ kinds + FLOOR)
 
     return noise_limit(objective)
 
 
-def fit_effects(likelihoods: Floats, repeats: Floats) -> tuple[Floats, float]:
-    """Give the mixture weights w that maximise the log posterior, and that maximum.
+class Effects:
+    """The `shares` of units with no effect and with each size, where unit u counts repeats_u times.
 
-        sum over units u of repeats_u log(sum over k of w_k L_uk) + sum over k of a_k log(w_k)
-
-    `likelihoods` is L, with a column for no effect and then one for each effect size. The a_k are
-    the prior's pseudocounts. autograd can differentiate the maximum with w held fixed, because the
-    derivative by w is 0 there.
+    Each fit starts from the last, which is near it while the noise is being searched.
     """
-    kinds = likelihoods.shape[1]
-    prior = np.full(kinds, _TRACE)
-    prior[0] = _BALANCED_UNITS + _BALANCED_SHARE * repeats.sum()
-    shares = mixture_shares(np.vstack([getval(likelihoods), np.eye(kinds)]), np.r_[repeats, prior])
-    return shares, anp.dot(repeats, anp.log(anp.dot(likelihoods, shares))) + prior @ np.log(shares)
+
+    def __init__(self, repeats: Floats) -> None:
+        kinds = 1 + len(grid.EFFECT_SIZES)
+        self._repeats, self._prior = repeats, np.full(kinds, _TRACE)
+        self._prior[0] = _BALANCED_UNITS + _BALANCED_SHARE * repeats.sum()
+        self.shares = np.full(kinds, 1 / kinds)
+
+    def fit(self, likelihoods: Floats) -> float:
+        """Find the shares w that maximise the log posterior, and give that maximum.
+
+            sum over units u of repeats_u log(sum over k of w_k L_uk) + sum over k of a_k log(w_k)
+
+        `likelihoods` is L, and the a_k are the prior's pseudocounts. autograd can differentiate the
+        maximum with w held fixed, because the derivative by w is 0 there.
+        """
+        rows = np.vstack([getval(likelihoods), np.eye(len(self.shares))])
+        self.shares = mixture_shares(rows, np.append(self._repeats, self._prior), self.shares)
+        logs = anp.log(dot(likelihoods, self.shares[:, None]))
+        return anp.sum(self._repeats[:, None] * logs) + self._prior @ np.log(self.shares)
 
 
 def empirical_prior(likelihoods: Floats) -> Floats:
@@ -92,14 +104,16 @@ def empirical_prior(likelihoods: Floats) -> Floats:
     return mixture_shares(rows, np.ones(len(rows)))
 
 
-def mixture_shares(likelihoods: Floats, repeats: Floats) -> Floats:
+def mixture_shares(likelihoods: Floats, repeats: Floats, start: Floats | None = None) -> Floats:
     """Maximise sum(repeats * log(likelihoods @ shares)), which is concave, by Newton's method."""
-    shares = np.full(likelihoods.shape[1], 1 / likelihoods.shape[1])
+    columns, total, root = np.ascontiguousarray(likelihoods.T), repeats.sum(), np.sqrt(repeats)
+    shares = np.full(len(columns), 1 / len(columns)) if start is None else start
     for _ in range(_NEWTON_STEPS):
-        posterior = likelihoods * shares / (likelihoods @ shares)[:, None]
-        gradient = repeats @ posterior - repeats.sum() * shares
+        weighted = columns * (root / (shares @ columns))
+        gradient = shares * (weighted @ root - total)
         # The step is relative to each weight. The diagonal term damps those that fall toward 0.
-        curvature = (posterior.T * repeats) @ posterior + np.diag(np.maximum(-gradient, 0))
+        curvature = weighted @ weighted.T * np.outer(shares, shares)
+        curvature += np.diag(np.maximum(-gradient, 0))
         step = np.linalg.solve(curvature, gradient)
         shares = shares * np.maximum(1 + step, 0.1)
         shares /= shares.sum()

@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from hetskew.arrays import Bools, Floats
 from hetskew.models import grid
-from hetskew.models.curves import Curves, Layout, Patterns
-from hetskew.models.derivatives import FLOOR
-from hetskew.models.effects import TYPICAL_SD, fit_effects, noise_limit, noise_prior, rough_noise
+from hetskew.models.curves import Layout, Patterns
+from hetskew.models.derivatives import FLOOR, dot
+from hetskew.models.effects import TYPICAL_SD, Effects, noise_limit, noise_prior, rough_noise
 from hetskew.models.null import Null
 from hetskew.models.snps import Snps
 
@@ -49,37 +49,44 @@ def fit_model(snps: Snps, bias: Floats | float | None = None) -> Null:
 
         sum over u of log(sum over k of w_k integral of L_u(theta) g_k(theta)) + log priors
 
-    L-BFGS-B searches the bias and noise parameters, and `fit_effects` profiles out w at each step.
+    L-BFGS-B searches the bias and noise parameters, and `Effects` profiles out w at each step.
     `unit_sd` is then raised to its upper 95% limit.
     """
     informative = snps.depth >= 2
     sample, repeats = _sample(snps, informative)
-    layout, patterns, libraries = Layout(sample), Patterns(sample), snps.ref.shape[1]
-    unpack = _Parameters(libraries, bias)
+    layout = Layout(sample).distinct()
+    patterns, unpack = Patterns(layout.snps), _Parameters(snps.libraries, bias)
+    effects = Effects(repeats)
 
-    def shared_curves(null: Null) -> Curves:
-        snp_curves = layout.with_states(null, patterns.snp_curves(null))
-        return layout.unit_curves(layout.block_curves(snp_curves))
+    def scoring(null: Null) -> Callable[[float], float]:
+        """Give the log-likelihood as a function of `unit_sd`, on which the curves do not depend."""
+        curves = patterns.snp_curves(null)
+        if sample.units == len(sample):
+            # Each row is a unit. Its own noise is quicker to add to the kinds than to the curves.
+            blur = grid.blur(null.snp_sd**2)
+        else:
+            curves = layout.unit_curves(layout.block_curves(layout.with_states(null, curves)))
+            blur = np.eye(grid.POINTS)
+        scale = float(repeats @ curves.scale)
 
-    def score(curves: Curves, null: Null) -> tuple[Floats, float]:
-        shares, value = fit_effects(anp.dot(curves.values, null.kinds) + FLOOR, repeats)
-        return shares, value + float(repeats @ curves.scale)
+        def score(unit_sd: float) -> float:
+            kinds = dot(blur, replace(null, unit_sd=unit_sd).kinds)
+            return effects.fit(dot(curves.values, kinds) + FLOOR) + scale
+
+        return score
 
     def loss(point: Floats) -> float:
         null, log_prior = unpack(point * spread)
-        return -(score(shared_curves(null), null)[1] + log_prior)
-
-    def by_unit_sd(null: Null, curves: Curves) -> Callable[[float], float]:
-        return lambda sd: score(curves, replace(null, unit_sd=sd))[1]
+        return -(scoring(null)(null.unit_sd) + log_prior)
 
     # The objective can have two local maxima: an excess of one allele may be reference bias, or
     # many effects in one direction. So the search begins at the better of two starting points.
     starts = []
     for start in unpack.starts(sample, repeats):
-        curves = shared_curves(null := unpack(start)[0])
-        start[unpack.unit_sd] = np.log(rough_noise(by_unit_sd(null, curves)))
+        score = scoring(unpack(start)[0])
+        start[unpack.unit_sd] = np.log(rough_noise(score))
         null, log_prior = unpack(start)
-        starts.append((score(curves, null)[1] + log_prior, start))
+        starts.append((score(null.unit_sd) + log_prior, start))
     start = max(starts, key=lambda scored: scored[0])[1]
     spread = unpack.spread(repeats.sum())
     best = minimize(
@@ -91,11 +98,13 @@ def fit_model(snps: Snps, bias: Floats | float | None = None) -> Null:
         options={"maxiter": _MAX_ITERATIONS, "gtol": 0.1, "ftol": 1e-12, "maxcor": 40},
     )
     null = unpack(best.x * spread)[0]
-    curves = shared_curves(null)
-    null = replace(null, unit_sd=noise_limit(by_unit_sd(null, curves)))
+    score = scoring(null)
+    unit_sd = noise_limit(score)
+    score(unit_sd)  # Leaves the shares of the effects at that noise.
     return replace(
         null,
-        effects=score(curves, null)[0],
+        unit_sd=unit_sd,
+        effects=effects.shares,
         sites=int(informative.sum()),
         regions=int((np.bincount(snps.unit, informative) > 1).sum()),
         median_depth=float(np.median(snps.depth[informative])) if informative.any() else 0.0,

@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from hetskew.arrays import Bools, Floats
 from hetskew.models import grid
+from hetskew.models.derivatives import dot
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Null:
     def kinds(self) -> Floats:
         """The (grid points, effect sizes) distributions of a unit's effect plus its noise."""
         shared = anp.sqrt(self.snp_sd**2 + self.unit_sd**2)
-        return anp.dot(grid.blur(self.unit_sd**2), grid.effects(noise=shared, lean=self.lean))
+        return dot(grid.blur(self.unit_sd**2), grid.effects(noise=shared, lean=self.lean))
 
     @property
     def note(self) -> str:

@@ -146,13 +146,17 @@ class Snps:
         added = pseudocount * ((self.ref + self.alt) / np.maximum(self.depth, 1)[:, None])
         return replace(self, ref=self.ref + added, alt=self.alt + added)
 
+    @property
+    def columns(self) -> tuple[NDArray[Any], ...]:
+        """All that a SNP's curve depends on."""
+        return *self.ref.T, *self.alt.T, self.offset, self.offset_rho, self.ref_on_hap1
+
     def distinct(self) -> tuple[Self, Ints]:
         """Keep one of the one-SNP units that are alike, and give each unit's new code."""
         several = (np.bincount(self.unit) > 1)[self.unit]
-        columns = *self.ref.T, *self.alt.T, self.offset, self.offset_rho, self.ref_on_hap1
         first = starts_run(self.unit)
         own = np.where(several, self.unit, -1)
-        examples, kind = distinct_rows(*(column[first] for column in (own, *columns)))
+        examples, kind = distinct_rows(*(column[first] for column in (own, *self.columns)))
         kept = np.zeros(self.units, dtype=bool)
         kept[examples] = True
         return self[kept[self.unit]], (np.cumsum(kept) - 1)[examples][kind]

@@ -59,7 +59,7 @@ def test_the_fit_is_a_fixed_point_of_the_published_m_step(likelihoods):
 
 
 def test_a_fit_cut_short_says_so_and_never_falls(likelihoods):
-    limits = range(1, 30, 4)
+    limits = range(1, fit_classes(likelihoods, 3).iterations)
     fits = [fit_classes(likelihoods, 3, max_iterations=limit) for limit in limits]
     assert not any(fit.converged for fit in fits)
     assert all(fit.iterations <= limit for fit, limit in zip(fits, limits, strict=True))

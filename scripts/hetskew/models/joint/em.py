@@ -5,22 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hetskew.arrays import Floats, Ints
+from hetskew.arrays import Floats
+from hetskew.models.joint.ascent import ascent
 from hetskew.models.joint.likelihoods import Likelihoods
-from hetskew.models.joint.mixture import Mixture, Weights, log_density, prior_counts
-from hetskew.models.joint.squarem import climb
+from hetskew.models.joint.mixture import Mixture, prior_counts
 from hetskew.models.joint.starts import informed_start
 from hetskew.progress import doing
 
 MAX_ITERATIONS = 5000
-# The gain in log posterior below which a round counts as converged.
-TOLERANCE = 0.01
-_STEPS_PER_ROUND = 90
-_FIRST_ROUND_STEPS = 15
-# The units held fixed in a round may make up this share of a class, plus this many members.
-_HELD_SHARE = 0.01
-_HELD_UNITS = 0.3
-_HELD_POSTERIOR = 0.005
+# The fit has converged when a further step promises less gain in the log posterior.
+TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -69,7 +63,7 @@ def fit_classes(
 
     References:
         Wei et al. (2012). iASeq. BMC Genomics 13:681.
-        Varadhan and Roland (2008). Scandinavian Journal of Statistics 35:335, for SQUAREM.
+        Nocedal (1980). Mathematics of Computation 35:773, for L-BFGS.
     """
     for name, value in (("classes", classes), ("max_iterations", max_iterations)):
         if not isinstance(value, int | np.integer) or value < 1:
@@ -77,7 +71,12 @@ def fit_classes(
     mixture = Mixture(likelihoods)
     with doing(lambda: "choosing where the EM starts"):
         start = informed_start(likelihoods, mixture, classes, np.random.default_rng(seed))
-    model, loglik, iterations, converged = _maximise(likelihoods, mixture, start, max_iterations)
+    steps = ascent(mixture, start, prior_counts(start), TOLERANCE)
+    best = next(steps)
+    with doing(lambda: f"fitting by EM, at step {best.steps:,}"):
+        while not best.converged and best.steps < max_iterations:
+            best = next(steps)
+    model, loglik = best.model, best.loglik
 
     order = np.argsort(-model.classes[1:], kind="stable")
     parameters = classes * (1 + 2 * likelihoods.datasets) + likelihoods.null_parameters
@@ -87,8 +86,8 @@ def fit_classes(
         w=model.states[:, 2].T[order],
         loglik=loglik,
         bic=float(-2 * loglik + parameters * np.log(max(likelihoods.units, 1))),
-        iterations=iterations,
-        converged=converged,
+        iterations=best.steps,
+        converged=best.converged,
     )
 
 
@@ -107,50 +106,3 @@ def select_fit(fits: Iterable[Fit]) -> Fit:
     if best is None:
         raise ValueError("there is no fit to select from")
     return best
-
-
-def _maximise(
-    likelihoods: Likelihoods, mixture: Mixture, model: Weights, max_iterations: int
-) -> tuple[Weights, float, int, bool]:
-    """Run EM in rounds, and give the model, its log-likelihood, the E-steps and convergence.
-
-    Most units are plainly background. A round takes one E-step over all units, holds the expected
-    counts of those fixed, and iterates on the rest. This is incremental EM: it raises a lower bound
-    that equals the log posterior at the round's start. So the log posterior never falls, and the
-    fixed points are those of plain EM.
-    """
-    prior = prior_counts(model)
-    previous = -np.inf
-    iterations = 0
-    settled = False
-    steps = _FIRST_ROUND_STEPS
-    with doing(lambda: f"fitting by EM, at step {iterations:,}"):
-        while True:
-            counts, membership, loglik = mixture.expect(model)
-            iterations += 1
-            objective = loglik + log_density(model, prior)
-            converged = settled and objective - previous < TOLERANCE
-            # Two E-steps are kept back: one to split the counts, and one to score the result.
-            steps = min(steps, max_iterations - iterations - 2)
-            if converged or steps <= 0:
-                return model, loglik, iterations, converged
-
-            active = Mixture(likelihoods.take(_active_units(membership)))
-            moving, _, _ = active.expect(model)
-            held = Weights(*(p + c - m for p, c, m in zip(prior, counts, moving, strict=True)))
-            model, _, taken, settled = climb(
-                active, model, held, tolerance=TOLERANCE / 2, max_steps=steps
-            )
-            iterations += taken + 1
-            previous = objective
-            steps = _STEPS_PER_ROUND
-
-
-def _active_units(membership: Floats) -> Ints:
-    """The likeliest members of each skewed class: all but a small part of its expected size."""
-    active = np.zeros(membership.shape[1], dtype=bool)
-    for posterior in membership[1:]:
-        ranked = np.sort(posterior)
-        held = np.searchsorted(np.cumsum(ranked), _HELD_SHARE * ranked.sum() + _HELD_UNITS)
-        active |= posterior >= np.append(ranked, 1)[held].clip(max=_HELD_POSTERIOR)
-    return np.flatnonzero(active)

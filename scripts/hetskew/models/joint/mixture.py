@@ -1,4 +1,4 @@
-"""The joint model's likelihood, and its E-step and M-step.
+"""The joint model's likelihood, and its E-step.
 
 F0, F1 and F2 are unit i's likelihoods in dataset d if balanced, and if skewed either way. In class
 k the two skews have the probabilities v_kd and w_kd, so that
@@ -33,6 +33,15 @@ class Weights(NamedTuple):
     def normalised(self) -> "Weights":
         """Turn counts into probabilities."""
         return Weights(self.classes / self.classes.sum(), normalise_states(self.states))
+
+    def flat(self) -> Floats:
+        """All the numbers in one vector."""
+        return np.append(self.classes, self.states)
+
+    def like(self, flat: Floats) -> "Weights":
+        """Give such a vector these shapes."""
+        size = len(self.classes)
+        return Weights(flat[:size], flat[size:].reshape(self.states.shape))
 
 
 def normalise_states(counts: Floats) -> Floats:
@@ -104,6 +113,18 @@ class Mixture:
         states = self.state_counts(model.states, marginals, membership[1:])
         loglik = float(logliks.sum()) + self.log_scale
         return Weights(membership.sum(axis=1), states), membership, loglik
+
+    def information(self, model: Weights, membership: Floats) -> tuple[Floats, Floats]:
+        """The diagonal blocks of the empirical information on the log probabilities.
+
+        They are the sums over units of products of posteriors: (K + 1,) for each class with itself,
+        and (D, K, 3, 3) for the states of one dataset and class.
+        """
+        squares, states = np.square(membership), model.states.transpose(0, 2, 1)
+        support = (self._pattern_units @ squares[1:].T) / np.square(self.marginals(model.states))
+        products = [self._state_patterns @ (support * f[:, None]) for f in self.scaled_f.T]
+        blocks = np.reshape(products, (3, *model.states.shape)).transpose(1, 3, 0, 2)
+        return squares.sum(axis=1), blocks * states[..., None] * states[..., None, :]
 
 
 def prior_counts(model: Weights) -> Weights:

@@ -1,6 +1,7 @@
 """The distribution of a skewed unit's effect, learned in a pilot fit to a sample of the units."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,9 @@ from hetskew.arrays import Bools, Floats, Ints
 from hetskew.models import grid
 from hetskew.models.derivatives import to_logs
 from hetskew.models.effects import mixture_shares
+from hetskew.models.joint.ascent import Climb, climb
 from hetskew.models.joint.likelihoods import Cells, Likelihoods
 from hetskew.models.joint.mixture import Mixture, Weights, prior_counts
-from hetskew.models.joint.squarem import climb
 from hetskew.models.joint.starts import informed_start
 from hetskew.models.null import Null
 from hetskew.models.snps import Snps
@@ -19,7 +20,7 @@ from hetskew.models.snps import Snps
 # The kinds of skew toward the first haplotype: iASeq's uniform fraction, and each size of effect.
 _UNIFORM = grid.UNIFORM * (np.sign(grid.THETA.round(9)) + 1)
 _KINDS = np.column_stack([_UNIFORM, grid.skews()])
-_PILOT_CLASSES, _PILOT_STEPS, _PILOT_ROUNDS = 6, 9, 8
+_PILOT_CLASSES, _PILOT_STEPS, _PILOT_ROUNDS, _PILOT_TOLERANCE = 6, 9, 8, 0.01
 _PILOT_READS, _PILOT_DEPTH, _PILOT_UNITS = 1_000_000, 50, 1500
 # The pilot fit's pseudocounts, as a share of those of iASeq's prior.
 _FAINT = 0.01
@@ -61,13 +62,6 @@ def _log_f(ratios: Floats, shares: Floats) -> Floats:
     return np.column_stack([np.zeros(ratios.shape[1]), *np.log(ratios @ shares)])
 
 
-class _Pilot(NamedTuple):
-    shares: Floats
-    model: Weights
-    loglik: float
-    background: Floats
-
-
 def pilot_units(datasets: Sequence[Snps], rng: np.random.Generator) -> Bools:
     """Mark a random sample of the units. Deep ones have more distinct counts, but need be fewer."""
     unit = datasets[0].unit
@@ -85,37 +79,34 @@ def learn_skew(datasets: Sequence[CellCurves], units: int, rng: np.random.Genera
     kinds = _KINDS.shape[1]
     uniform = np.eye(kinds)[0]
     ratios = [np.exp(Skew(uniform).by_kind(one.curves, one.null)) for one in datasets]
+    pooled = np.concatenate(ratios, axis=1)
     # The last rows add a pseudocount of one for each effect size.
-    by_size = np.vstack([*np.concatenate(ratios, axis=1)[..., 1:], np.eye(kinds - 1)])
+    by_size = np.vstack([*pooled[..., 1:], np.eye(kinds - 1)])
+    cells = (
+        Cells(one.unit, one.pattern, _log_f(own, uniform))
+        for one, own in zip(datasets, ratios, strict=True)
+    )
+    first = Likelihoods.from_cells(units, cells, 0)
+    mixture = Mixture(first)
+    start = informed_start(first, mixture, min(len(datasets) + 1, _PILOT_CLASSES), rng)
+    # iASeq's prior would pull every class toward balance, and so favour large skews.
+    faint = Weights(*(_FAINT * counts for counts in prior_counts(start)))
 
-    def likelihoods(shares: Floats) -> Likelihoods:
-        pairs = zip(datasets, ratios, strict=True)
-        cells = (Cells(one.unit, one.pattern, _log_f(own, shares)) for one, own in pairs)
-        return Likelihoods.from_cells(units, cells, 0)
+    def fit(mixture: Mixture, model: Weights, steps: int) -> Climb:
+        return climb(mixture, model, faint, tolerance=_PILOT_TOLERANCE, max_steps=steps)
 
-    def fit(shares: Floats, model: Weights) -> _Pilot:
-        # iASeq's prior would pull every class toward balance, and so favour large skews.
-        faint = Weights(*(_FAINT * counts for counts in prior_counts(model)))
-        for _ in range(_PILOT_ROUNDS):
-            mixture = Mixture(likelihoods(shares))
-            model = climb(mixture, model, faint, tolerance=0, max_steps=_PILOT_STEPS).model
-            _, membership, loglik = mixture.expect(model)
-            if not shares[0]:
-                skewed = mixture.pattern_counts(model.states, membership[1:])[:, 1:].T.ravel()
-                shares = np.append(
-                    0, mixture_shares(by_size, np.append(skewed, np.ones(kinds - 1)))
-                )
-        return _Pilot(shares, model, loglik, membership[0])
-
-    first = likelihoods(uniform)
-    start = informed_start(first, Mixture(first), min(len(datasets) + 1, _PILOT_CLASSES), rng)
-    plain = fit(uniform, start)
-    learned = fit(np.append(0, np.full(kinds - 1, 1 / (kinds - 1))), plain.model)
+    plain = learned = fit(mixture, start, _PILOT_ROUNDS * _PILOT_STEPS)
+    shares = np.append(0, np.full(kinds - 1, 1 / (kinds - 1)))
+    for _ in range(_PILOT_ROUNDS):
+        mixture = Mixture(replace(first, log_f=_log_f(pooled, shares)))
+        learned = fit(mixture, learned.model, _PILOT_STEPS)
+        skewed = mixture.pattern_counts(learned.model.states, learned.membership[1:])[:, 1:]
+        shares[1:] = mixture_shares(by_size, np.append(skewed.T, np.ones(kinds - 1)), shares[1:])
     # The BIC penalty for the mixture weights, plus half a unit of log-likelihood for each class and
     # dataset, which is what one free parameter gains by chance.
     price = ((kinds - 2) * np.log(max(units, 1)) + start.states[:, 0].size) / 2
-    best = learned if learned.loglik - price > plain.loglik else plain
-    return Skew(best.shares, _DEVIATIONS * _common_deviation(datasets, best.background))
+    shares, best = (shares, learned) if learned.loglik - price > plain.loglik else (uniform, plain)
+    return Skew(shares, _DEVIATIONS * _common_deviation(datasets, best.membership[0]))
 
 
 def _common_deviation(datasets: Sequence[CellCurves], background: Floats) -> float:

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import special
 
 from hetskew.arrays import Floats, Ints
+from hetskew.models.joint.ascent import Climb, climb
 from hetskew.models.joint.likelihoods import Likelihoods
 from hetskew.models.joint.mixture import Mixture, Weights, normalise_states, prior_counts
-from hetskew.models.joint.squarem import Climb, climb
 
 _SAMPLE_UNITS = 3000
 _STARTS = 2
@@ -29,10 +29,10 @@ def informed_start(
     sample = Mixture(likelihoods.take(_sample_units(mixture, rng)))
     runs = [_grow(sample, classes, rng) for _ in range(_STARTS)]
     best = max(runs, key=lambda run: run.objective).model
+    sizes, states = map(np.add, sample.expect(best)[0], prior_counts(best))
     # The sample overstates the skewed classes: count every other unit as background.
-    sizes = best.classes * (sample.units + classes + 1)
     sizes[0] += mixture.units - sample.units
-    return Weights(sizes, best.states).normalised()
+    return Weights(sizes, states).normalised()
 
 
 def _sample_units(mixture: Mixture, rng: np.random.Generator) -> Ints:

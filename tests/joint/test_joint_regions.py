@@ -13,6 +13,8 @@ from hetskew import fit_classes, region_calls, region_likelihoods
 from hetskew.analysis.joint import significant_calls
 from hetskew.models import grid
 from hetskew.models.baseline import Baseline
+from hetskew.models.joint import regions
+from hetskew.models.joint.skews import Skew
 from hetskew.models.phase import common_phase
 from hetskew.models.snps import Snps
 from models.nulls import plain_null
@@ -70,6 +72,14 @@ def directions(likelihoods, classes=2):
         calls = calls[significant_calls(calls, 0.05)]
         said[calls["unit"], code] = np.where(calls["direction"] == "hap1", 1, -1)
     return said
+
+
+def test_a_region_is_scored_alike_in_the_pilots_sample_and_outside_it(monkeypatch):
+    monkeypatch.setattr(regions, "learn_skew", lambda *_: Skew(np.full(9, 1 / 9)))
+    whole = likelihoods_of(study())
+    monkeypatch.setattr(regions, "pilot_units", lambda snps, rng: rng.random(snps[0].units) < 0.3)
+    for name, value in vars(likelihoods_of(study())).items():
+        np.testing.assert_allclose(value, getattr(whole, name), atol=1e-9, err_msg=name)
 
 
 def test_phased_regions_are_called_in_the_right_direction():

@@ -1,6 +1,7 @@
 """The joint model's likelihoods of regions, with one phase for all datasets."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -78,7 +79,11 @@ def phased_likelihoods(
     datasets = [snps.without(stray) for snps in Snps.sharing_dna(datasets)]
 
     sampled = pilot_units(datasets, rng)
-    chunks = _chunks([snps[sampled[unit]] for snps in datasets], nulls, order)
+    first, rest = (
+        _chunks([snps[part[unit]] for snps in datasets], nulls, order)
+        for part in (sampled, ~sampled)
+    )
+    chunks = list(first)
     curves = np.concatenate([chunk.curves for chunk in chunks], axis=1)
     sample = [
         CellCurves(
@@ -89,11 +94,13 @@ def phased_likelihoods(
     skew = learn_skew(sample, int(sampled.sum()), rng)
 
     scored, labels = [], []
-    for chunk in _chunks(datasets, nulls, order):
+    for chunk in chain(chunks, rest):
         scored.append([list(map(skew.log_f, curves, nulls)) for curves in chunk[:2]])
         labels.append(chunk[2:])
-    log_f, in_hindsight = np.concatenate(scored, axis=2)
-    as_given, anchor = (np.concatenate(part) for part in zip(*labels, strict=True))
+    # Undo the order in which the sampled regions came first.
+    regions, rows = (np.argsort(np.argsort(~x, kind="stable")) for x in (sampled, sampled[unit]))
+    log_f, in_hindsight = np.concatenate(scored, axis=2)[:, :, regions]
+    as_given, anchor = (np.concatenate(part)[rows] for part in zip(*labels, strict=True))
     cells = (
         Cells(np.flatnonzero(at), np.arange(at.sum()), own[at])
         for at, own in zip(covered, log_f, strict=True)

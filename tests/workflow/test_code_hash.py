@@ -4,12 +4,8 @@ import ast
 
 import pytest
 
-from hetskew.reruns.code import without_remarks
+from hetskew.reruns.code import _read, without_remarks
 from shared_data import ROOT
-
-
-def stripped(source):
-    return without_remarks(source, ast.walk(ast.parse(source)))
 
 
 def test_no_code_of_the_library_is_taken_for_a_remark():
@@ -29,7 +25,7 @@ def test_no_code_of_the_library_is_taken_for_a_remark():
             and ast.get_docstring(node)
             for node in ast.walk(ast.parse(source))
         ):
-            assert words(stripped(source)) == words(source), path
+            assert words(without_remarks(source)) == words(source), path
 
 
 @pytest.mark.parametrize(
@@ -44,4 +40,12 @@ def test_no_code_of_the_library_is_taken_for_a_remark():
     ],
 )
 def test_only_remarks_are_ignored(one, other, same):
-    assert (stripped(one) == stripped(other)) == same
+    assert (without_remarks(one) == without_remarks(other)) == same
+
+
+def test_every_import_of_the_library_is_found():
+    for path in sorted(ROOT.glob("scripts/**/*.py")):
+        nodes = ast.walk(ast.parse(path.read_text()))
+        modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
+        files = {ROOT / "scripts" / f"{name.replace('.', '/')}.py" for name in modules}
+        assert {file for file in files if file.exists()} <= _read(path)[1], path

@@ -1,13 +1,10 @@
 """A fingerprint of the code that a step runs, whatever its comments and its place of install."""
 
-import ast
 import re
-from collections.abc import Iterable, Iterator
 from functools import cache
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
-from typing import TypeGuard
 
 from hetskew import project_root
 
@@ -15,10 +12,13 @@ from hetskew import project_root
 LIBRARIES = ("autograd", "numpy", "pandas", "pyarrow", "pybwa", "pysam", "scipy")
 _PACKAGE = Path(__file__).resolve().parents[1]
 _version, _is_file = cache(version), cache(Path.is_file)
-# A string is matched whole, so that a # in it starts no comment. The tokenize module is too slow.
-_STRING_OR_REMARK = re.compile(
-    r"""((\"{3}|'{3}|["'])(?:\\.|[^\\])*?\2)|(?: *(?:#[^\n]*)?\n)+""", re.DOTALL
-)
+# Patterns, because to parse the library would take a quarter of a second at every start. A string
+# is matched whole, so that a # in it starts no comment.
+_LONG_STRING = r'"{3}[^"\\]*(?:(?:\\.|"(?!""))[^"\\]*)*"{3}'
+_STRING = "|".join([_LONG_STRING, *(rf"{q}[^{q}\\]*(?:\\.[^{q}\\]*)*{q}" for q in "\"'")])
+_STRING_OR_REMARK = re.compile(rf"({_STRING})|(?: *#[^\n]*)?\n(?: *(?:#[^\n]*)?\n)*", re.DOTALL)
+_DOCSTRING = re.compile(rf"(^|:)\n *{_LONG_STRING}(?=\n)", re.DOTALL)
+_IMPORT = re.compile(r"\n *(?:from ([\w.]+) )?import (\([^)]*\)|.*)")
 
 
 def step_names() -> list[str]:
@@ -26,43 +26,22 @@ def step_names() -> list[str]:
     return sorted(path.stem for path in (project_root() / "scripts").glob("*.py"))
 
 
-def _statements(parent: ast.AST) -> Iterator[ast.AST]:
-    """At any depth of nesting. Walking the expressions too would take ten times as long."""
-    for field in ("body", "orelse", "finalbody", "handlers", "cases"):
-        for child in getattr(parent, field, ()):
-            yield child
-            yield from _statements(child)
-
-
-def _is_docstring(node: ast.AST) -> TypeGuard[ast.Expr]:
-    return isinstance(node, ast.Expr) and isinstance(getattr(node.value, "value", None), str)
-
-
-def without_remarks(source: str, statements: Iterable[ast.AST]) -> str:
+def without_remarks(source: str) -> str:
     """The source without its docstrings, comments and empty lines."""
-    lines = source.encode().split(b"\n")
-    for node in filter(_is_docstring, statements):
-        first, last = node.lineno - 1, (node.end_lineno or 0) - 1
-        rest = lines[first][: node.col_offset] + lines[last][node.end_col_offset :]
-        lines[first : last + 1] = [rest] + [b""] * (last - first)
-    text = b"\n".join([b"", *lines, b""]).decode()
-    return _STRING_OR_REMARK.sub(lambda found: found[1] or "\n", text)
+    text = _STRING_OR_REMARK.sub(lambda found: found[1] or "\n", f"\n{source}\n")
+    return _DOCSTRING.sub(r"\1", text)
 
 
 @cache
 def _read(path: Path) -> tuple[str, frozenset[Path | str]]:
     """A hash of what the file does, and our files and the libraries that it uses."""
     text = path.read_text(encoding="utf-8")
-    statements = list(_statements(ast.parse(text))) if path.suffix == ".py" else []
     names: list[str] = []
-    for node in statements:
-        if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            names += [f"{node.module}.{alias.name}" for alias in node.names]
     files: list[Path] = []
     if path.suffix == ".py":
-        text = without_remarks(text, statements)
+        text = without_remarks(text)
+        for module, imported in _IMPORT.findall(text):
+            names += [f"{module}.{name}".lstrip(".") for name in re.findall(r"[\w.]+", imported)]
         # A neighbour that is run as its own process, and the report's templates.
         files += [path.parent / name for name in re.findall(r'"(\w+\.py)"', text)]
         files += (path.parent / "templates").glob("*") if '"templates"' in text else ()

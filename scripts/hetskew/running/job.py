@@ -16,6 +16,7 @@ from hetskew.errors import AnyPath
 from hetskew.messages import log
 from hetskew.progress import watched
 from hetskew.reruns.fingerprints import Fingerprints
+from hetskew.running.address_space import reuse_freed_memory
 from hetskew.running.folders import KEY, job_folder, namesakes
 from hetskew.running.interrupts import end_job_quietly
 from hetskew.running.logs import PROGRESS, known_problem, log_to, whose
@@ -50,6 +51,7 @@ def _own_temporary_folder(log_path: AnyPath) -> Iterator[None]:
 def logged(log_path: str, processes: int = 1) -> Iterator[Workers]:
     """Log to this file, show progress, and end with a short message for a known fault."""
     end_job_quietly()
+    reuse_freed_memory()
     name = re.sub(rf"^logs/|(\.{KEY})?\.log$", "", log_path)
     # Searching the imported modules for garbage, above all at exit, is a third of a short job.
     gc.freeze()

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+_DIGITS = 2**31  # The product of two numbers up to this fits in 64 bits.
 
 
 def expand_ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
@@ -47,11 +48,22 @@ def distinct_rows(*columns: NDArray[Any]) -> tuple[Ints, Ints]:
     """
     from pandas import factorize  # The EM's jobs start without pandas.
 
-    kind = np.zeros(len(columns[0]), dtype=np.int64)
+    # Each column is a digit of one number, so that most rows are hashed only once.
+    kind, kinds = np.zeros(len(columns[0]), dtype=np.int64), 1
     for column in columns:
-        if (column != column[:1]).any():
-            codes, values = factorize(column)
-            kind, _ = factorize(kind * len(values) + codes)
-    examples = np.empty(kind.max(initial=-1) + 1, dtype=np.int64)
+        if (column == column[:1]).all():
+            continue
+        is_digit = column.dtype.kind in "biu" and int(column.max()) - int(column.min()) < _DIGITS
+        codes = column if is_digit else factorize(column)[0]
+        least = int(codes.min())
+        base = int(codes.max()) - least + 1
+        if kinds * base > _DIGITS**2:
+            kind, values = factorize(kind)
+            kinds = len(values)
+        kind *= base
+        kind += np.subtract(codes, least, dtype=np.int64)
+        kinds *= base
+    kind, values = factorize(kind, size_hint=1)
+    examples = np.empty(len(values), dtype=np.int64)
     examples[kind] = np.arange(len(kind))
     return examples, kind

@@ -46,7 +46,7 @@ def test_the_posterior_equals_a_sum_over_kinds_phases_and_states():
     evidence = model.Evidence(np.full((3, 2), np.nan), np.zeros((3, 2), int), np.full(3, -np.inf))
     states = np.array([0.85, 0.05, 0.07, 0.03])
     effects = np.random.default_rng(1).dirichlet(np.ones(model._KINDS))
-    by_kind = model._likelihoods(ref, alt, 0.005).reshape(3, 2, -1)
+    by_kind = model._likelihoods(ref, alt, 0.005).swapaxes(0, 1)
     total, heterozygous = 0, np.zeros(3)
     for kind, first, last, *state in product(range(model._KINDS), *[range(2)] * 2, *[range(4)] * 3):
         in_run = kind == model._KINDS - 1

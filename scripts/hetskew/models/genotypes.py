@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaln, expit, softmax
+from scipy.special import betaln, softmax
 
-from hetskew.arrays import Floats, Ints, distinct_rows, starts_run
+from hetskew.arrays import Floats, Ints, distinct_rows, starts_run, sum_by
 from hetskew.models import grid
-from hetskew.models.betabinom import log_pmf
+from hetskew.models.betabinom import log_constant, log_kernel
 from hetskew.models.curves import STRAY_READS, strays, summing
 from hetskew.models.derivatives import FLOOR
 from hetskew.models.effects import TYPICAL_SD
@@ -34,6 +34,9 @@ _RUN_COUNTS = np.array([3, 1])
 # For each kind of unit, whether a SNP in it may have a skew of its own. It may not where one allele
 # is silent or nearly so, since such a SNP would show both.
 _ALLOWS_BOTH = np.append(np.append(True, grid.EFFECT_SIZES[_SIZES] < 3), [False, True])
+_IN_RUN = np.arange(_KINDS) == _KINDS - 1
+# Whether each kind allows an own skew and each homozygote, as they are outside a run and in one.
+_POSSIBLE = np.array([[of & _ALLOWS_BOTH, of, of] for of in (~_IN_RUN, _IN_RUN)], dtype=float)
 _RHO = 0.002
 # The chance that one library differs from the rest, as where an allele is silent in one assay.
 _ONE_DIFFERS = 0.01
@@ -87,12 +90,20 @@ def one_library_apart(site: Ints, ref: Ints, alt: Ints, sites: int) -> Floats:
 
     That is multiplied by the likelihood of R and A under `_own_skew`, and averaged over libraries.
     """
-    all_ref, all_alt = (np.bincount(site, reads, sites)[site] for reads in (ref, alt))
-    apart = betaln(ref + 1, alt + 1) + betaln(all_ref - ref + 1, all_alt - alt + 1)
-    logs = apart - betaln(all_ref + 1, all_alt + 1) + np.log(_own_skew(all_ref, all_alt))
-    logs[ref + alt == all_ref + all_alt] = -np.inf  # It has no rest to differ from.
-    libraries = np.maximum(np.bincount(site, minlength=sites), 1)
-    return np.log(np.bincount(site, np.exp(logs.clip(max=300)), sites) / libraries + FLOOR)
+    all_ref, all_alt = (np.bincount(site, reads, sites).astype(np.int64) for reads in (ref, alt))
+    libraries = np.bincount(site, minlength=sites)
+    has_rest = libraries[site] > 1
+    site, ref, alt = site[has_rest], ref[has_rest], alt[has_rest]
+    logs = _log_uniform(ref, alt) + _log_uniform(all_ref[site] - ref, all_alt[site] - alt)
+    logs -= _log_uniform(all_ref, all_alt)[site]
+    logs += np.log(_own_skew(all_ref, all_alt))[site]
+    return np.log(sum_by(site, np.exp(logs.clip(max=300)), sites) / libraries.clip(min=1) + FLOOR)
+
+
+def _log_uniform(ref: Ints, alt: Ints) -> Floats:
+    """Give log B(ref + 1, alt + 1)."""
+    examples, kind = distinct_rows(ref, alt)
+    return betaln(ref[examples] + 1, alt[examples] + 1)[kind]
 
 
 def _own_skew(ref: Ints, alt: Ints) -> Floats:
@@ -101,84 +112,110 @@ def _own_skew(ref: Ints, alt: Ints) -> Floats:
 
 
 def _likelihoods(ref: Ints, alt: Ints, stray: float) -> Floats:
-    """Each count's likelihood under each kind of effect toward REF, and then toward ALT."""
+    """Give the (2, SNPs, kinds) likelihoods of each kind of effect toward REF, and toward ALT."""
     examples, kind = distinct_rows(ref, alt)
-    counts = np.array([ref, alt], dtype=float)[:, examples, None]
-    curves = np.exp(log_pmf(counts[0], counts[1], grid.THETA, np.array(_RHO)))
+    counts, rho = np.array([ref[examples], alt[examples]], dtype=float), np.array(_RHO)
+    # The kernel is a term for each allele, and the grid is symmetric, so one table serves both.
+    reads, (of_ref, of_alt) = np.unique(counts, return_inverse=True)
+    table = log_kernel(reads[:, None], np.zeros(1), grid.THETA, rho)
+    constant = log_constant(counts[0], counts[1], rho)
+    curves = np.exp(table[of_ref] + table[of_alt, ::-1] + constant[:, None])
     effects = np.column_stack([grid.effects()[:, 0], grid.skews()[:, _SIZES]])
     effects = grid.blur(TYPICAL_SD**2) @ effects
     to_ref = np.column_stack([effects, strays(stray)[::-1], effects[:, 0]])
-    return (curves @ np.hstack([to_ref, to_ref[::-1]]) + FLOOR)[kind]
+    return (curves @ np.array([to_ref, to_ref[::-1]]) + FLOOR).take(kind, axis=1)
+
+
+def _alike(snps: Snps, evidence: Evidence, group: Ints) -> tuple[Ints, Ints]:
+    """Pool the SNPs that are alone in their group and have the same evidence.
+
+    Gives the first SNP of each pool, in order, and each SNP's pool.
+    """
+    own = np.where(np.bincount(group)[group] > 1, np.arange(len(snps)), -1)
+    odds = np.nan_to_num(evidence.prior_odds[:, 0], nan=-1)
+    columns = snps.ref[:, 0], snps.alt[:, 0], odds, *evidence.dna.T, evidence.log_apart
+    pool = distinct_rows(own, *columns)[1]
+    return np.flatnonzero(starts_run(np.maximum.accumulate(pool))), pool
 
 
 class _Model:
+    """A SNP that is alone in its block has no phase, so all such that are alike share a pool."""
+
     def __init__(self, snps: Snps, evidence: Evidence, stray: float) -> None:
-        ref, alt = snps.ref[:, 0], snps.alt[:, 0]
-        by_kind = _likelihoods(ref, alt, stray).reshape(-1, 2, _KINDS)
-        self._follows = np.where(snps.ref_on_hap1[:, None, None], by_kind, by_kind[:, ::-1])
+        first, self._pool = _alike(snps, evidence, snps.block)
+        ref, alt, evidence = snps.ref[first, 0], snps.alt[first, 0], evidence[first]
+        by_kind = _likelihoods(ref, alt, stray)
+        self._follows = np.where(snps.ref_on_hap1[first, None], by_kind, by_kind[::-1])
         self._own, self._apart = _own_skew(ref, alt), _ONE_DIFFERS * np.exp(evidence.log_apart)
         # DNA shows each allele half the time if heterozygous, and otherwise only by error.
-        by_dna = evidence.dna @ np.log(2 * np.array([[1 - stray, stray], [stray, 1 - stray]]))
-        self._homozygous = by_kind[:, :, _SILENT] * np.exp(by_dna.clip(-300, 300))
-        self._odds, self._unstated = evidence.prior_odds, np.isnan(evidence.prior_odds[:, 0])
-        self._block, self._unit = snps.block, snps.unit
-        self._unit_of_block = snps.unit[np.unique(self._block, return_index=True)[1]]
-        self._blocks = summing(self._block, len(self._unit_of_block))
-        self._units = summing(self._unit_of_block, snps.units)
+        by_dna = np.log(2 * np.array([[1 - stray, stray], [stray, 1 - stray]])) @ evidence.dna.T
+        self._homozygous = by_kind[..., _SILENT] * np.exp(by_dna.clip(-300, 300))
+        self._unstated = np.isnan(evidence.prior_odds[:, 0])
+        stated = np.nan_to_num(evidence.prior_odds.T, nan=0)
+        self._stated = np.array([stated, _RUN_FACTOR * stated])
+
+        self._unit, (blocks, self._block) = snps.unit, distinct_rows(snps.block[first])
+        self._blocks = summing(self._block, len(blocks))
+        # How often each unit has each pool, and each pool's block.
+        self._members = summing(snps.unit, snps.units) @ summing(self._pool, len(first)).T
+        self._units = self._members[:, blocks]
+
+    def _expect(self, shares: Shares) -> tuple[Floats, Floats, Floats]:
+        """Take the E-step, as far as it is the same for all the SNPs of a pool.
+
+        Gives the (2, 3, pools) joint chances of the reads with an own skew and with each
+        homozygote, outside a run of errors and in one; the (pools, kinds) factors that turn those
+        into posteriors, given the unit's kind; and the (units, kinds) posterior of that kind.
+        """
+        right = shares.states[:2].sum()
+        own = shares.states[1] / right
+        fitted = np.array([shares.states[2:] / right, shares.run_odds * _RUN_ALLELES])
+        odds = self._stated + fitted[..., None] * self._unstated
+        heterozygous = 1 / (1 + odds.sum(axis=1))
+        skewed = np.broadcast_to(own * self._own + self._apart, heterozygous.shape)[:, None]
+        alone = np.hstack([skewed, odds * self._homozygous]) * heterozygous[:, None]
+        terms = self._follows * (heterozygous.T @ ((1 - own) * _POSSIBLE[:, -1]))
+        terms += np.vstack(alone).T @ np.vstack(_POSSIBLE)
+
+        given, swapped = (self._blocks @ np.log(one) for one in terms)
+        # The odds against the likelier way round of each block.
+        against = np.exp(-np.abs(given - swapped))
+        either = np.maximum(given, swapped) + np.log1p(against)
+        by_unit = np.asfortranarray(self._units @ either)  # NumPy is slow along short rows.
+        kind = softmax(by_unit + np.log(shares.effects + FLOOR), axis=1)
+        as_given = (np.where(given > swapped, 1, against) / (1 + against)).take(self._block, axis=0)
+        return alone, as_given / terms[0] + (1 - as_given) / terms[1], kind
 
     def posterior(self, shares: Shares) -> tuple[Floats, Floats, Floats]:
-        """Take the E-step.
+        """Give each SNP's and each unit's posterior.
 
         The first two results are (SNPs, 3) probabilities of an own skew and of each homozygote,
         jointly with the unit not being a run of errors, and with its being one. The third is the
         (units, kinds) posterior of each unit's kind.
         """
-        own = shares.states[1] / shares.states[:2].sum()
-        wrong, unstated = shares.states[2:], self._unstated[:, None]
-        odds = np.stack(
-            [
-                np.where(unstated, wrong / shares.states[:2].sum(), self._odds),
-                np.where(unstated, shares.run_odds * _RUN_ALLELES, _RUN_FACTOR * self._odds),
-            ]
-        )
-        heterozygous = 1 / (1 + odds.sum(axis=2))
-        skewed = heterozygous * (own * self._own + self._apart)
-        alone = np.dstack([skewed, heterozygous[..., None] * odds * self._homozygous])
-        in_run = (np.arange(_KINDS) == _KINDS - 1).astype(int)
-        terms = self._follows * ((1 - own) * heterozygous).T[:, None, in_run]
-        terms += (alone[..., 1:].sum(axis=2).T[:, in_run] + skewed.T[:, in_run] * _ALLOWS_BOTH)[
-            :, None
-        ]
-
-        blocks = (self._blocks @ np.log(terms).reshape(-1, 2 * _KINDS)).reshape(-1, 2, _KINDS)
-        either = np.logaddexp(blocks[:, 0], blocks[:, 1])
-        kind = softmax(self._units @ either + np.log(shares.effects + FLOOR), axis=1)
-        as_given = expit(blocks[:, 0] - blocks[:, 1])
-        joint = np.stack([as_given, 1 - as_given], axis=1) * kind[self._unit_of_block, None]
-        weight = (joint[self._block] / terms).sum(axis=1)
-        alone[..., 0] *= ((weight * _ALLOWS_BOTH) @ np.eye(2)[in_run]).T
-        alone[..., 1:] *= (weight @ np.eye(2)[in_run]).T[..., None]
-        return alone[0], alone[1], kind
+        alone, factor, kind = self._expect(shares)
+        weight = factor[self._pool] * kind[self._unit]
+        outside, inside = alone[..., self._pool] * (_POSSIBLE @ weight.T)
+        return outside.T, inside.T, kind
 
     def fit(self, repeats: Ints, silent_alleles: bool) -> Shares:
         """Find the posterior mode by EM. Each SNP stands for this many, as does its unit."""
-        of_unit, unstated = repeats[starts_run(self._unit)], repeats * self._unstated
+        of_unit = repeats[starts_run(self._unit)].astype(float)
+        pooled = (self._members * of_unit[:, None]).T.tocsr()
+        unstated = self._members @ self._unstated * of_unit
         effect_counts = _EFFECT_COUNTS.copy()
         effect_counts[_SILENT] *= silent_alleles
         shares = Shares(_STATE_COUNTS / _STATE_COUNTS.sum(), effect_counts / effect_counts.sum())
         for _ in range(_EM_STEPS):
-            outside, inside, kind = self.posterior(shares)
-            skewed, *wrong = repeats @ (outside + inside) + _STATE_COUNTS[1:]
+            alone, factor, kind = self._expect(shares)
+            expected = alone * (_POSSIBLE @ (factor * (pooled @ kind)).T)
+            skewed, *wrong = expected.sum(axis=(0, 2)) + _STATE_COUNTS[1:]
             own = skewed / (repeats.sum() + _STATE_COUNTS.sum() - sum(wrong))
-            rates = unstated @ outside[:, 1:] + _STATE_COUNTS[2:]
-            rates /= unstated.sum() + _STATE_COUNTS.sum()
+            outside, inside = expected[:, 1:] @ self._unstated
+            rates = (outside + _STATE_COUNTS[2:]) / (unstated.sum() + _STATE_COUNTS.sum())
             states = np.append((1 - rates.sum()) * np.array([1 - own, own]), rates)
             effects = of_unit @ kind + effect_counts
-            in_runs, wrong_in_runs = (
-                unstated @ kind[self._unit, -1],
-                (unstated @ inside[:, 1:]).sum(),
-            )
-            run = np.array([wrong_in_runs, in_runs - wrong_in_runs]) + _RUN_COUNTS
+            run = np.array([inside.sum(), unstated @ kind[:, -1] - inside.sum()]) + _RUN_COUNTS
             shares = Shares(states, effects / effects.sum(), run[0] / run[1])
         return shares
 
@@ -194,13 +231,8 @@ def heterozygous_chance(
         silent_alleles: Whether a unit may have one. Without given genotypes, it could not be told
             from a run of homozygous SNPs.
     """
-    # Lone SNPs with the same evidence are worked out once.
-    own = np.where(np.bincount(snps.unit)[snps.unit] > 1, np.arange(len(snps)), -1)
-    odds = np.nan_to_num(evidence.prior_odds[:, 0], nan=-1)
-    columns = snps.ref[:, 0], snps.alt[:, 0], odds, *evidence.dna.T, evidence.log_apart
-    alike = distinct_rows(own, *columns)[1]
-    first, repeats = np.unique(alike, return_index=True, return_counts=True)[1:]
-    snps, evidence = snps[first], evidence[first]
+    first, alike = _alike(snps, evidence, snps.unit)
+    snps, evidence, repeats = snps[first], evidence[first], np.bincount(alike)
 
     telling = snps.depth >= 4
     sample = telling & (snps.unit % (1 + int(telling.sum()) // _SAMPLE_SNPS) == 0)

@@ -6,6 +6,7 @@ A table of regions without positions has a row for each, with its name as `chrom
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -39,8 +40,8 @@ def is_diploid(name: str) -> bool:
 def match_contigs(names: Iterable[str], targets: Iterable[str]) -> dict[str, str]:
     """Map each name to the target that means the same contig. An exact match comes first."""
     exact = dict.fromkeys(targets)
-    spelled = {canonical(target): target for target in reversed(exact)}
-    found = {name: name if name in exact else spelled.get(canonical(name)) for name in names}
+    spelled = cache(lambda: {canonical(target): target for target in reversed(exact)})
+    found = {name: name if name in exact else spelled().get(canonical(name)) for name in names}
     return {name: target for name, target in found.items() if target is not None}
 
 
@@ -89,48 +90,70 @@ def as_shown(regions: pd.DataFrame) -> pd.DataFrame:
     return regions.assign(**dict.fromkeys(regions.columns.intersection(_PLACE), np.nan))
 
 
+def categorical(column: pd.Series) -> pd.Categorical:
+    """A column's codes and categories, without the cost of a Series for each."""
+    values = column.array
+    return values if isinstance(values, pd.Categorical) else pd.Categorical(values)
+
+
+def recoded(column: pd.Series, codes: Mapping[str, int]) -> Ints:
+    """Give each row the code that its word has here, or -1."""
+    words = categorical(column)
+    own = [codes.get(word, -1) for word in words.categories.tolist()]
+    return np.array([*own, -1], np.int32).take(words.codes)  # A missing word takes the last.
+
+
+def _with_contigs(
+    table: pd.DataFrame, codes: Mapping[str, int], contigs: pd.CategoricalDtype
+) -> pd.DataFrame:
+    chrom = pd.Categorical.from_codes(recoded(table["chrom"], codes), dtype=contigs, validate=False)
+    return table.assign(chrom=chrom)
+
+
+def _in_order(names: Iterable[str]) -> tuple[dict[str, int], pd.CategoricalDtype]:
+    """The contigs in natural order, as each one's code and as the type of `chrom`."""
+    ordered = sorted(names, key=natural_key)
+    codes = {name: code for code, name in enumerate(ordered)}
+    return codes, pd.CategoricalDtype(pd.Index(ordered, dtype="str"))
+
+
 def sort_sites(sites: pd.DataFrame) -> pd.DataFrame:
     """Make a site table of any frame with `chrom` and `pos`."""
-    chrom = sites["chrom"].astype("category").cat.remove_unused_categories()
-    ordered = pd.Index(sorted(chrom.cat.categories, key=natural_key), dtype="str")
-    sites = sites.assign(chrom=chrom.cat.set_categories(ordered))
+    chrom = categorical(sites["chrom"])
+    used = chrom.categories.take(pd.unique(chrom.codes)).tolist()
+    sites = _with_contigs(sites.assign(chrom=chrom), *_in_order(used))
     return sites.take(np.argsort(site_keys(sites), kind="stable")).reset_index(drop=True)
 
 
 def unify_contigs(tables: list[pd.DataFrame]) -> list[pd.DataFrame]:
     """Give the tables one set of contigs, in natural order, with one spelling for each."""
-    spellings = sorted({name for table in tables for name in table["chrom"].cat.categories})
+    spellings = sorted(set().union(*(t["chrom"].dtype.categories.tolist() for t in tables)))
     # Only a prefix or the mitochondrion's name may differ: 2l and 2L could be two contigs.
     families = {name: re.sub("^MT$", "M", re.sub("(?i)^chr", "", name)) for name in spellings}
     if not any(table["pos"].any() for table in tables):
         families = {name: name for name in spellings}  # They are regions' names.
     chosen = {family: name for name, family in families.items()}
-    contigs = pd.Index(sorted(chosen.values(), key=natural_key), dtype="str")
-
-    def recode(chrom: pd.Series) -> pd.Categorical:
-        codes = contigs.get_indexer([chosen[families[name]] for name in chrom.cat.categories])
-        return pd.Categorical.from_codes(codes[chrom.cat.codes], contigs)
-
-    return [table.assign(chrom=recode(table["chrom"])) for table in tables]
+    codes, contigs = _in_order(chosen.values())
+    codes = {name: codes[chosen[family]] for name, family in families.items()}
+    return [_with_contigs(table, codes, contigs) for table in tables]
 
 
 def contig_codes(sites: pd.DataFrame, chrom: pd.Series) -> Ints:
     """The code that each contig has in the site table, or -1."""
     chrom = chrom.astype("category")
-    known = sites["chrom"].cat.categories
-    matched = match_contigs(chrom.cat.categories, known)
-    codes = known.get_indexer([matched.get(name, "") for name in chrom.cat.categories])
-    return codes[chrom.cat.codes.to_numpy()]
+    known = {name: code for code, name in enumerate(sites["chrom"].dtype.categories.tolist())}
+    matched = match_contigs(chrom.dtype.categories.tolist(), known)
+    return recoded(chrom, {name: known[target] for name, target in matched.items()})
 
 
 def position_keys(codes: Ints, positions: Ints) -> Ints:
     """One sortable integer for each place in the genome."""
-    return (codes.astype(np.int64) << POSITION_BITS) + positions
+    return np.left_shift(codes, POSITION_BITS, dtype=np.int64) + positions
 
 
 def site_keys(sites: pd.DataFrame) -> Ints:
     """Each site's `position_keys`, which are in order for a site table."""
-    return position_keys(sites["chrom"].cat.codes.to_numpy(), sites["pos"].to_numpy())
+    return position_keys(sites["chrom"].array.codes, sites["pos"].to_numpy())
 
 
 def locate(sites: pd.DataFrame, places: pd.DataFrame) -> Ints:

@@ -81,9 +81,9 @@ def count_alleles(site: Ints, allele: Ints, sites: int) -> Ints:
 
 def summed(sites: pd.DataFrame, libraries: Sequence[pd.DataFrame], columns: list[str]) -> Ints:
     """A (columns, sites) array of counts, added up over the libraries."""
-    total = np.zeros((len(columns), len(sites)), np.int64)
+    total = np.zeros((len(columns), len(sites) + 1), np.int64)  # The last takes the other places.
     for counts in libraries:
         row = locate(sites, counts)
         for sums, name in zip(total, columns, strict=True):
-            sums[row[row >= 0]] += counts[name].to_numpy()[row >= 0]
-    return total
+            np.add.at(sums, row, counts[name].to_numpy(np.int64))
+    return total[:, :-1]

@@ -59,10 +59,10 @@ def _column(values: pd.Series, digits: int) -> pa.Array:
     if pd.api.types.is_integer_dtype(values):
         return pa.array(values)
     if pd.api.types.is_float_dtype(values):
-        codes, numbers = pd.factorize(values.to_numpy(np.float64))
+        codes, numbers = pd.factorize(values.to_numpy(np.float64), size_hint=1)
         labels = pa.array(_significant(numbers, digits)).cast(pa.string())
     else:
-        codes, names = pd.factorize(values)
+        codes, names = pd.factorize(values, size_hint=1)
         labels = _as_text(pa.array(names.astype("str")))
     return pa.DictionaryArray.from_arrays(codes.astype(np.int32), labels, mask=codes < 0)
 
@@ -80,7 +80,7 @@ def write_parts(
 ) -> None:
     """The same for a table that comes some rows at a time."""
     options = pyarrow.csv.WriteOptions(
-        include_header=False, delimiter="\t", quoting_style="none", batch_size=2**12
+        include_header=False, delimiter="\t", quoting_style="none", batch_size=2**14
     )
     with atomic(path) as partial, xopen(partial, "wb", threads=0) as stream:
         for number, table in enumerate(map(as_shown, parts)):

@@ -18,11 +18,18 @@ Record = TypeVar("Record")
 
 def save_tables(path: AnyPath, **tables: "pd.DataFrame | None") -> None:
     """Write the tables that are not None, as Arrow files in one archive."""
+    import pyarrow as pa  # The EM's jobs, which store only arrays, start without it.
+
+    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
     with atomic(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         for name, table in tables.items():
             if table is not None:
-                with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
-                    table.reset_index(drop=True).to_feather(member, compression="lz4")
+                # In one batch, so that reading it back joins no pieces.
+                columns = pa.Table.from_pandas(table, preserve_index=False, nthreads=1)
+                packed = pa.BufferOutputStream()
+                with pa.ipc.new_file(packed, columns.schema, options=options) as writer:
+                    writer.write_table(columns.combine_chunks())
+                archive.writestr(zipfile.ZipInfo(name), memoryview(packed.getvalue()))
 
 
 def table_names(path: AnyPath) -> list[str]:
@@ -33,11 +40,11 @@ def table_names(path: AnyPath) -> list[str]:
 
 def load_table(path: AnyPath, name: str) -> "pd.DataFrame":
     """Read one table of an archive that `save_tables` wrote."""
-    # Imported here so that the EM's jobs, which store only arrays, start without them.
-    import pyarrow
+    import pyarrow as pa
 
+    options = pa.ipc.IpcReadOptions(use_threads=False)
     with zipfile.ZipFile(path) as archive:
-        table = pyarrow.ipc.open_file(archive.read(name)).read_all()
+        table = pa.ipc.open_file(archive.read(name), options=options).read_all()
     return table.to_pandas(use_threads=False)
 
 

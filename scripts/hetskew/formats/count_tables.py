@@ -1,6 +1,7 @@
 """Allele counts made elsewhere, at SNPs or in whole regions."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,13 +16,13 @@ from hetskew.formats.count_columns import (
 )
 from hetskew.formats.decoding import read_text
 from hetskew.formats.fractions import implied_counts, read_fractions
-from hetskew.formats.table_genotypes import UNKNOWN, UNPHASED, read_genotype_column
+from hetskew.formats.table_genotypes import UNKNOWN, UNPHASED, UNSTATED, read_genotype_column
 from hetskew.formats.table_notes import read_notes
 from hetskew.formats.text import Header, read_rows, whole_numbers
 
 _COUNT_COLUMNS = ["ref_count", "alt_count", "other_count"]
 # A spreadsheet's totals, and the reads that HTSeq and STAR give to no gene.
-_SUMMARY_ROW = (
+_SUMMARY_ROW = re.compile(
     r"(?i:(?:grand |sub)?totals?:?|sum:?)|N_(?:unmapped|multimapping|noFeature|ambiguous)"
     r"|(?:__)?(?:no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
 )
@@ -90,8 +91,8 @@ def _data_rows(rows: pd.DataFrame, header: Header) -> pd.DataFrame:
         is_blank = (rows[["ref_count", "alt_count"]] == "").all(axis=1)
         unwanted |= is_blank & ~is_blank.all()
     label = "region" if "region" in rows and not gives_positions(header) else "chrom"
-    labels = pd.Series(rows[label].unique())
-    return _without(rows, unwanted | rows[label].isin(labels[labels.str.fullmatch(_SUMMARY_ROW)]))
+    totals = list(filter(_SUMMARY_ROW.fullmatch, rows[label].unique().tolist()))
+    return _without(rows, unwanted | rows[label].isin(totals))
 
 
 def _own_rows(path: AnyPath, rows: pd.DataFrame, sample: str, is_shared: bool) -> pd.DataFrame:
@@ -107,18 +108,19 @@ def _own_rows(path: AnyPath, rows: pd.DataFrame, sample: str, is_shared: bool) -
 
 
 def _counts(path: AnyPath, rows: pd.DataFrame, header: Header) -> pd.DataFrame:
-    counts = pd.DataFrame(0, index=rows.index, columns=_COUNT_COLUMNS, dtype=np.int32)
+    counts: dict[str, Any] = dict.fromkeys(_COUNT_COLUMNS, np.int32(0))
     if gives_fractions(header):
         ref, alt = implied_counts(read_fractions(path, rows["ref_fraction"]))
-        counts["ref_count"], counts["alt_count"] = ref.astype(np.int32), alt.astype(np.int32)
-        return counts.assign(**{IMPLIED: True})
-    given = rows.filter(_COUNT_COLUMNS)
+        counts |= {"ref_count": ref.astype(np.int32), "alt_count": alt.astype(np.int32)}
+        return pd.DataFrame(counts | {IMPLIED: True}, rows.index)
+    given = {name: rows[name] for name in _COUNT_COLUMNS if name in rows}
+    empty = np.array([cells.array == "" for cells in given.values()])
     # WASP2 leaves the counts blank on a contig that the alignments lack. All blank is an error.
-    blank = (given == "").all(axis=1) & (rows["ref_count"] != "").any()
-    for name in given:
-        cells = given[name].mask(blank, "0")
-        counts[name] = whole_numbers(path, cells, name, 0, limits.COUNT).astype(np.int32)
-    return counts
+    blank = empty.all(axis=0) & ~empty[0].all()
+    for name, cells in given.items():
+        filled = cells.mask(blank, "0") if blank.any() else cells
+        counts[name] = whole_numbers(path, filled, name, 0, limits.COUNT).astype(np.int32)
+    return pd.DataFrame(counts, rows.index)
 
 
 def _check_filled(path: AnyPath, cells: pd.Series, share_allowed: float = 0) -> None:
@@ -141,26 +143,32 @@ def _check_single_bases(path: AnyPath, starts: pd.Series, table: pd.DataFrame) -
 
 
 def _upper_case(cells: pd.Series) -> pd.Categorical:
-    codes, words = pd.factorize(cells)
-    return pd.Categorical(words.str.upper().where(words != "", UNKNOWN)).take(codes)
+    codes, words = cells.array.factorize()
+    spelled = pd.array([word.upper() or UNKNOWN for word in words.tolist()], dtype="str")
+    return pd.Categorical(spelled).take(codes)
 
 
 def _snps(path: AnyPath, rows: pd.DataFrame, header: Header) -> pd.DataFrame:
     _check_filled(path, rows["chrom"], _MOST_UNPLACED)
-    table = rows[["chrom"]].astype("category")
-    table["pos"] = whole_numbers(path, rows["pos"], "pos", 1, limits.POSITION)
+    columns = {
+        "chrom": pd.Categorical(rows["chrom"].array),
+        "pos": whole_numbers(path, rows["pos"], "pos", 1, limits.POSITION),
+    }
     if COMMONEST_ALT in rows and "alt" not in rows:
         rows = rows.assign(alt=rows[COMMONEST_ALT].replace("N", UNKNOWN))
-        table[ALT_FROM_READS] = True
-    for name in ("ref", "alt", "GT", "phase_set"):
-        given = _upper_case(rows[name]) if name in rows else UNKNOWN
-        table[name] = pd.Series(given, index=rows.index, dtype="category")
+        columns[ALT_FROM_READS] = True
+    unknown = pd.Categorical([UNKNOWN]).repeat(len(rows))
+    for name in UNSTATED:
+        columns[name] = _upper_case(rows[name]) if name in rows else unknown
+    if "region" in rows:
+        columns["region"] = rows["region"].array
+    table = pd.DataFrame(columns, rows.index)
     if "span_start" in rows:
         _check_single_bases(path, rows["span_start"], table)
     table["GT"] = read_genotype_column(
         path, table, has_phase_sets="phase_set" in rows, from_wasp2=is_from_wasp2(header)
     )
-    return table.join(rows.filter(["region"]))
+    return table
 
 
 def _regions(path: AnyPath, rows: pd.DataFrame, counted: str) -> pd.DataFrame:

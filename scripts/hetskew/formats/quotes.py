@@ -79,4 +79,4 @@ def quote_rows(path: AnyPath, text: str, delimiter: str, first_row: int, usual_t
             )
         return _requoted(cell)
 
-    return _doubtful_cell(delimiter).sub(checked, text) if '"' in text else text
+    return _doubtful_cell(delimiter).sub(checked, text)

@@ -38,10 +38,10 @@ def read_genotype_column(
     WASP2 copies a VCF's `|` and drops its phase sets, so that the phase may hold for only a few
     bases. Genotypes in bases are taken for WASP2's, even where its other columns are gone.
     """
-    given = table[["GT", "ref", "alt"]]
-    examples, group = distinct_rows(*(given[name].cat.codes.to_numpy() for name in given))
+    given = [table[name].array for name in ("GT", "ref", "alt")]
+    examples, group = distinct_rows(*(column.codes for column in given))
     calls = []
-    for call, ref, alt in given.take(examples).to_numpy():
+    for call, ref, alt in zip(*(column[examples].tolist() for column in given), strict=True):
         is_phase_lost = not has_phase_sets and (from_wasp2 or call[0].isalpha())
         calls.append(_genotype(call.replace("|", "/") if is_phase_lost else call, ref, alt))
     if None in calls:

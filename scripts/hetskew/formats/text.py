@@ -38,10 +38,14 @@ def _used_cells(cells: pd.DataFrame) -> pd.DataFrame:
     stripped = {name: pc.utf8_trim_whitespace(pa.array(cells[name])) for name in cells}
     columns = {name: pd.array(text, dtype="str") for name, text in stripped.items()}
     cells = pd.DataFrame(columns, cells.index, copy=False)
+    used = np.zeros(len(cells), dtype=bool)
+    for text in stripped.values():
+        used |= pc.binary_length(text).fill_null(1).to_numpy() > 0
+        if used.all():
+            break
     # A spreadsheet's failed look-up, #N/A, is a value and starts no comment.
-    is_comment = cells[0].str.startswith(("#", "```")) & (cells[0] != "#N/A")
-    lengths = sum(pc.binary_length(text).fill_null(1).to_numpy() for text in stripped.values())
-    used = (lengths > 0) & ~is_comment
+    is_comment = pc.or_(*(pc.starts_with(stripped[0], mark) for mark in ("#", "```")))
+    used &= ~np.asarray(pc.and_not(is_comment, pc.equal(stripped[0], "#N/A")).fill_null(False))
     return cells if used.all() else cells[used]
 
 
@@ -52,15 +56,25 @@ def _row_start(text: str, row: int) -> int:
     return start
 
 
+def _width(lines: list[str], delimiter: str) -> int:
+    """The most cells in a line. Only one with enough separators can have more than the last."""
+    width, separators = 1, " \t" if delimiter == SPACES else delimiter
+    for line in lines:
+        if sum(map(line.count, separators)) >= width:
+            width = max(width, len(split_line(line, delimiter)))
+    return width
+
+
 def read_cells(path: AnyPath, text: str, delimiter: str, first_row: int) -> pd.DataFrame:
     """Text cells from `first_row` on, indexed by row number, without blank or `#` rows."""
     start = _row_start(text, first_row)
-    # With the line above, so that a header settles a tie.
-    lines = text[_row_start(text, first_row - 1) : start + HEAD_BYTES].split("\n")
-    usual_tabs = mode([line.count("\t") for line in lines if "\t" in line] or [0])
-    body = quote_rows(path, text[start:], delimiter, first_row, usual_tabs) or "\n"
-    head = body[:HEAD_BYTES].split("\n")[:_HEAD_ROWS]
-    width = max(1, *(len(split_line(line, delimiter)) for line in head))
+    body = text[start:] or "\n"
+    if '"' in body:
+        # With the line above, so that a header settles a tie.
+        lines = text[_row_start(text, first_row - 1) : start + HEAD_BYTES].split("\n")
+        usual_tabs = mode([line.count("\t") for line in lines if "\t" in line] or [0])
+        body = quote_rows(path, body, delimiter, first_row, usual_tabs)
+    width = _width(body[:HEAD_BYTES].split("\n", _HEAD_ROWS)[:_HEAD_ROWS], delimiter)
     try:
         with pd.read_csv(
             io.BytesIO(body.encode()),
@@ -192,8 +206,7 @@ def read_rows(path: AnyPath, text: str, header: Header) -> pd.DataFrame:
     """The rows under a header, as text, indexed by row number."""
     cells = read_cells(path, text, header.delimiter, header.row + 1)
     width = len(header.names)
-    spilled = (cells.iloc[:, width:] != "").any(axis=1)
-    if spilled.any():
+    if cells.shape[1] > width and (spilled := (cells.iloc[:, width:] != "").any(axis=1)).any():
         raise InputError(
             f"{path}, row {spilled.idxmax()}",
             f"it has more cells than the header's {width}",
@@ -222,13 +235,13 @@ def _respell(cell: str) -> str:
 
 def whole_numbers(path: AnyPath, cells: pd.Series, name: str, least: int, most: int) -> Ints:
     """A column of integers in a range, or an error that names the first bad row."""
-    digits = cells.copy()
     text = pa.array(cells)
     odd = ~np.asarray(pc.ascii_is_decimal(text)) | (np.asarray(pc.binary_length(text)) > 18)
     if odd.any():
-        respelled = digits[odd].map(_respell)
+        digits, respelled = cells.copy(), cells[odd].map(_respell)
         digits[odd] = respelled.where(respelled.str.fullmatch("[0-9]{1,18}"), "-1")
-    numbers = np.array(pa.array(digits).cast(pa.int64()))
+        text = pa.array(digits)
+    numbers = np.array(text.cast(pa.int64()))
     bad = (numbers < least) | (numbers > most)
     if bad.any():
         first = int(bad.argmax())

@@ -8,10 +8,12 @@ import pandas as pd
 
 from hetskew.arrays import Bools, starts_run
 from hetskew.coordinates import (
+    categorical,
     is_diploid,
     locate,
     match_builds,
     match_contigs,
+    recoded,
     site_keys,
     sort_sites,
     unify_contigs,
@@ -102,8 +104,9 @@ def _apply_genotypes(path: AnyPath, rows: _Rows, genotypes: Genotypes) -> None:
 def _drop_repeats(paths: Sequence[AnyPath], rows: _Rows) -> None:
     """A table may list a SNP once for each of its regions, but always with the same counts."""
     table = rows.table
-    alleles = [table[allele].cat.codes.to_numpy() for allele in ("ref", "alt")]
-    again = ~starts_run(site_keys(table), *table.filter(["file", "cell"]).to_numpy().T, *alleles)
+    alleles = [table[allele].array.codes for allele in ("ref", "alt")]
+    origins = [table[name].to_numpy() for name in ("file", "cell") if name in table]
+    again = ~starts_run(site_keys(table), *origins, *alleles)
     changed = again & starts_run(table["ref_count"].to_numpy(), table["alt_count"].to_numpy())
     if changed.any():
         earlier, later = table.iloc[changed.argmax() - 1], table.iloc[changed.argmax()]
@@ -116,24 +119,22 @@ def _drop_repeats(paths: Sequence[AnyPath], rows: _Rows) -> None:
     rows.drop("repeated", again)
 
 
-def _marks_of_no_region(table: pd.DataFrame) -> list[str]:
-    """The words in `region` that stand for a SNP in no gene."""
-    names = pd.Index(table["region"].dropna().unique())
-    lower = names.str.lower()
-    marks = list(names[lower.isin(_NO_REGION)])
-    for name in names[lower.isin(_NAME_OR_NO_REGION)]:
-        rows = table[table["region"] == name]
-        if rows["chrom"].nunique() > 1 or np.ptp(rows["pos"]) > LONGEST_GENE:
-            marks.append(name)
-    return marks
+def _marks_no_region(table: pd.DataFrame, name: str) -> bool:
+    """Whether this word in `region` stands for a SNP in no gene."""
+    if name.lower() not in _NAME_OR_NO_REGION:
+        return name.lower() in _NO_REGION
+    rows = table[table["region"] == name]
+    return bool(rows["chrom"].nunique() > 1 or np.ptp(rows["pos"]) > LONGEST_GENE)
 
 
 def _named_regions(table: pd.DataFrame) -> pd.DataFrame:
-    unnamed = _marks_of_no_region(table)
+    names = table["region"].dropna().unique().tolist()
+    unnamed = [name for name in names if _marks_no_region(table, name)]
     is_named = table["region"].notna() & ~table["region"].isin(unnamed)
     named = table[is_named | (table["pos"] == NO_POSITION)]
-    intervals = named.filter(["region", "chrom", "gene_name"]).astype("category")
-    return intervals.assign(start=named["pos"] - 1, end=named["pos"], strand=np.int8(0))
+    pos = named["pos"].to_numpy()
+    labels = {x: categorical(named[x]) for x in ("region", "chrom", "gene_name") if x in named}
+    return pd.DataFrame(labels | {"start": pos - 1, "end": pos, "strand": np.int8(0)})
 
 
 def _keep_heterozygous_snps(path: AnyPath, rows: _Rows, genotypes: Genotypes | None) -> None:
@@ -142,10 +143,9 @@ def _keep_heterozygous_snps(path: AnyPath, rows: _Rows, genotypes: Genotypes | N
         log.warning("%s: %d rows have no chrom, and are left out.", path, unplaced.sum())
         rows.drop("no_contig", unplaced)
         rows.table["chrom"] = rows.table["chrom"].cat.remove_unused_categories()
-    letters = [*BASES, UNKNOWN]
-    ref, alt = (rows.table[allele].cat.set_categories(letters) for allele in ("ref", "alt"))
-    is_snp = ref.notna() & alt.notna() & ((ref != alt) | (ref == UNKNOWN))
-    rows.drop("not_a_snp", ~is_snp)
+    letters = {letter: code for code, letter in enumerate([UNKNOWN, *BASES])}
+    ref, alt = (recoded(rows.table[allele], letters) for allele in ("ref", "alt"))
+    rows.drop("not_a_snp", (ref < 0) | (alt < 0) | ((ref == alt) & (ref != letters[UNKNOWN])))
     if genotypes:
         _apply_genotypes(path, rows, genotypes)
     else:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hetskew import limits
 from hetskew.arrays import Bools, Ints, starts_run
-from hetskew.coordinates import site_keys
+from hetskew.coordinates import categorical, site_keys
 from hetskew.counting.library import COUNT_COLUMNS
 from hetskew.errors import AnyPath, InputError, listing
 from hetskew.formats.count_tables import IMPLIED, NO_POSITION, read_count_table
@@ -46,7 +46,7 @@ def read_tables(
             "give it tables of one kind",
         )
     joined = pd.concat(filled or tables[:1], ignore_index=True)
-    return joined.astype(dict.fromkeys(["chrom", *UNSTATED], "category"))
+    return joined.assign(**{name: categorical(joined[name]) for name in ["chrom", *UNSTATED]})
 
 
 def _agreed(column: pd.Series, unstated: str, site: Ints) -> tuple[pd.Categorical, Bools]:

@@ -19,9 +19,10 @@ def merge_regions(tables: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, list[In
     each table, so that two genes, or two peaks under another dataset's broad one, stay apart.
     It keeps its regions' name if they agree on one that no other unit of the contig has.
     """
-    units = tables[0].iloc[:0].assign(agreed=True)
-    unit_of: dict[int, Ints] = {}
-    for index in sorted(range(len(tables)), key=lambda index: -len(tables[index])):
+    longest, *others = sorted(range(len(tables)), key=lambda index: -len(tables[index]))
+    units = tables[longest].reset_index(drop=True).assign(agreed=True)
+    unit_of: dict[int, Ints] = {longest: np.arange(len(units))}
+    for index in others:
         regions = tables[index].assign(agreed=True)
         unit = _best_partners(units, regions)
         old, joining = unit[unit >= 0], regions[unit >= 0]
@@ -33,8 +34,9 @@ def merge_regions(tables: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, list[In
         units, unit_of[index] = pd.concat([units, regions.take(founders)], ignore_index=True), unit
 
     named = units.pop("agreed") & ~units.duplicated(["chrom", "region"], keep=False)
-    text = units.loc[~named].astype("str")
-    units.loc[~named, "region"] = text["chrom"] + ":" + text["start"] + "-" + text["end"]
+    if not named.all():
+        text = units.loc[~named].astype("str")
+        units.loc[~named, "region"] = text["chrom"] + ":" + text["start"] + "-" + text["end"]
     units = units.sort_values(["chrom", "start", "end", "region"], kind="stable")
     rank = np.argsort(units.index.to_numpy())
     return units.reset_index(drop=True), [rank[unit_of[index]] for index in range(len(tables))]

@@ -26,8 +26,7 @@ def common_units(tables: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, list[Int
     tables = [table.drop(columns="pos") for table in tables]
     if not _names_agree(tables):
         return merge_regions(tables)
-    named = [table.astype({"region": "str"}).astype({"region": "category"}) for table in tables]
-    return _joined(named, ["region", "chrom"])
+    return _joined(tables, ["region", "chrom"])
 
 
 def _placed(tables: Sequence[pd.DataFrame]) -> Sequence[pd.DataFrame]:
@@ -60,12 +59,17 @@ def _names_agree(tables: Sequence[pd.DataFrame]) -> bool:
     return 2 * namesakes >= overlapping
 
 
+def _stacked(parts: Sequence[pd.Series]) -> pd.Categorical | Ints:
+    if parts[0].name == "pos":
+        return np.concatenate(parts)
+    if parts[0].name == "region":
+        return pd.Categorical(pd.concat(part.astype("str") for part in parts))
+    return union_categoricals(parts)
+
+
 def _joined(tables: Sequence[pd.DataFrame], keys: list[str]) -> tuple[pd.DataFrame, list[Ints]]:
     filled = [t for t in tables if len(t)] or tables[:1]  # An empty one's words have no type.
-    columns = {
-        name: (np.concatenate if name == "pos" else union_categoricals)([t[name] for t in filled])
-        for name in keys
-    }
+    columns = {name: _stacked([table[name] for table in filled]) for name in keys}
     examples, kind = distinct_rows(
         *(getattr(column, "codes", column) for column in columns.values())
     )

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hetskew.arrays import Floats, Ints, expand_ranges, starts_run, sum_by
+from hetskew.arrays import Floats, Ints, distinct_rows, expand_ranges, starts_run, sum_by
 from hetskew.coordinates import (
+    categorical,
     contig_codes,
     locate,
     position_keys,
@@ -87,14 +88,21 @@ def load_intervals(paths: Iterable[AnyPath]) -> pd.DataFrame:
 def list_regions(sites: pd.DataFrame, intervals: pd.DataFrame) -> tuple[pd.DataFrame, Ints]:
     """The regions in genome order, and each interval's region, or -1 on a contig without sites."""
     contig = contig_codes(sites, intervals["chrom"])
-    groups = intervals.assign(contig=contig)[contig >= 0].groupby(["contig", "region"])
-    regions = groups.agg(start=("start", "min"), end=("end", "max")).reset_index()
-    regions["region"] = regions["region"].astype("str")
-    regions = regions.sort_values(["contig", "start", "end", "region"])
+    known = contig >= 0
+    contig, names = contig[known], categorical(intervals["region"])[known]
+    examples, kind = distinct_rows(contig, names.codes)
+    edges = {}
+    for edge, outer in (("start", np.minimum), ("end", np.maximum)):
+        own = intervals[edge].to_numpy()[known]
+        edges[edge] = own[examples]
+        outer.at(edges[edge], kind, own)
+    contig, name = contig[examples], names.categories.astype("str").take(names.codes[examples])
+    order = np.lexsort((np.argsort(name.argsort()), edges["end"], edges["start"], contig))
     region = np.full(len(intervals), -1)
-    region[contig >= 0] = np.argsort(regions.index.to_numpy())[groups.ngroup().to_numpy()]
-    regions["chrom"] = pd.Categorical.from_codes(regions["contig"], dtype=sites["chrom"].dtype)
-    return regions[["region", "chrom", "start", "end"]].reset_index(drop=True), region
+    region[known] = np.argsort(order)[kind]
+    chrom = pd.Categorical.from_codes(contig, dtype=sites["chrom"].dtype)
+    columns = {"region": name.array, "chrom": chrom, **edges}
+    return pd.DataFrame({key: column[order] for key, column in columns.items()}), region
 
 
 def region_members(
@@ -107,13 +115,14 @@ def region_members(
         raise InputError("the regions", cause, "merge the regions that overlap")
     regions, region = list_regions(sites, intervals)
     interval, site = expand_ranges(first, stop)
-    strand = intervals["strand"].to_numpy()[interval]
-    members = pd.DataFrame({"site": site, "region": region[interval], "strand": strand})
-    members = members.drop_duplicates()
+    order = np.argsort(site * len(regions) + region[interval], kind="stable")
+    site, interval = site[order], interval[order]
+    region, strand = region[interval], intervals["strand"].to_numpy()[interval]
+    new = starts_run(site, region)
+    member, agreed = np.cumsum(new) - 1, strand[new]
     # A region that holds a SNP on both strands takes the reads of both.
-    members.loc[members.duplicated(["site", "region"], keep=False), "strand"] = 0
-    members = members.drop_duplicates().sort_values(["site", "region"], ignore_index=True)
-    return regions, members
+    agreed[member[strand != agreed[member]]] = 0
+    return regions, pd.DataFrame({"site": site[new], "region": region[new], "strand": agreed})
 
 
 class RegionCounts(NamedTuple):

@@ -7,9 +7,9 @@ import pandas as pd
 
 from hetskew.analysis.datasets import region_members
 from hetskew.analysis.phasing import vcf_phase
-from hetskew.arrays import Bools, Floats
+from hetskew.arrays import Bools, Floats, Ints, starts_run
 from hetskew.coordinates import locate
-from hetskew.counting.library import summed
+from hetskew.counting.library import COUNT_COLUMNS, summed
 from hetskew.filters.evidence import one_sided
 from hetskew.messages import log
 from hetskew.models.curves import STRAY_READS
@@ -43,31 +43,30 @@ def judge_genotypes(
     """Give each site's `p_het`, and whether that confirms it. The libraries are `counts` tables."""
     if not sites["pos"].any():  # A region without a position has no genotype.
         return np.ones(len(sites)), np.ones(len(sites), dtype=bool)
-    rows = [locate(sites, counts) for counts in assays]
-    cells = np.vstack(
-        [np.c_[r, c[_ALLELES]][r >= 0] for r, c in zip(rows, assays, strict=True)]
-        or [np.zeros((0, 3), int)]
+    site, (own_ref, own_alt, own_other) = _cells(sites, assays)
+    ref, alt, other = (
+        np.bincount(site, reads, len(sites)).astype(np.int64)
+        for reads in (own_ref, own_alt, own_other)
     )
-    site, ref, alt = cells[cells[:, 1:].any(axis=1)].T
-    dna = summed(sites, controls, _ALLELES).T
-    evidence = Evidence(
-        _prior_odds(sites, infer), dna, one_library_apart(site, ref, alt, len(sites))
-    )
-    ref, alt = summed(sites, assays, _ALLELES)
+    seen = (own_ref > 0) | (own_alt > 0)
+    log_apart = one_library_apart(site[seen], own_ref[seen], own_alt[seen], len(sites))
+    dna, odds = summed(sites, controls, _ALLELES), _prior_odds(sites, infer)
     unit, none = _units(sites, intervals), np.zeros(len(sites))
-    block, ref_on_hap1, _ = vcf_phase(sites)
     order = np.argsort(unit, kind="stable")
-    snps = Snps(ref[:, None], alt[:, None], unit, block, ref_on_hap1, none, none, none > 0)[order]
+    block, ref_on_hap1, _ = vcf_phase(sites)
+    reads, codes = (ref[order][:, None], alt[order][:, None]), np.cumsum(starts_run(unit[order]))
+    snps = Snps(*reads, codes - 1, block[order], ref_on_hap1[order], none, none, none > 0)
+    evidence = Evidence(odds.take(order, axis=1).T, dna.take(order, axis=1).T, log_apart[order])
     # Errors show the other allele about as often as they show a third base.
-    errors = summed(sites, assays, ["other_count"])[0] / np.maximum(ref + alt, 1)
+    errors = other / np.maximum(ref + alt, 1)
     stray = max(STRAY_READS, contamination, float(np.mean(errors.clip(max=_MOST_ERRORS))))
-    chance, shares = heterozygous_chance(
-        snps, evidence[order], stray=stray, silent_alleles=not infer
+    p_het, depth = np.empty(len(sites)), ref + alt
+    p_het[order], shares = heterozygous_chance(
+        snps, evidence, stray=stray, silent_alleles=not infer
     )
     log.info("%s, with stray reads at %.2g", shares, stray)
-    p_het, depth = chance[np.argsort(order)], ref + alt
     plenty = (depth >= READS_TO_INFER) & (np.minimum(ref, alt) >= _PLENTY * depth)
-    vouched = (dna.min(axis=1) > 1) | (evidence.prior_odds.sum(axis=1) <= _FROM_DNA)
+    vouched = (dna.min(axis=0) > 1) | (odds.sum(axis=0) <= _FROM_DNA)
     suspect = one_sided(ref, alt) & ~vouched
     contradicted = suspect & (np.bincount(unit, plenty)[unit] > 0)
     return p_het, p_het >= np.select(
@@ -75,14 +74,22 @@ def judge_genotypes(
     )
 
 
+def _cells(sites: pd.DataFrame, libraries: Sequence[pd.DataFrame]) -> tuple[Ints, list[Ints]]:
+    """The site and the three counts of each library's rows, one library after another."""
+    none = np.zeros(0, np.int32)
+    site = np.concatenate([none, *(locate(sites, counts) for counts in libraries)])
+    columns = (np.concatenate([none, *(one[name] for one in libraries)]) for name in COUNT_COLUMNS)
+    return site[site >= 0], [column[site >= 0] for column in columns]
+
+
 def _prior_odds(sites: pd.DataFrame, infer: bool) -> Floats:
-    """The odds of each homozygote: by Hardy and Weinberg's law, or as the VCF doubts itself."""
+    """The (2, sites) odds of each homozygote: by Hardy and Weinberg, or by the VCF's own doubt."""
     stated = sites.get("alt_frequency" if infer else "doubt", np.full(len(sites), np.nan))
-    chance = np.asarray(stated, dtype=float)[:, None]
+    chance = np.asarray(stated, dtype=float)
     if infer:
         frequency = chance.clip(_RAREST, 1 - _RAREST)
-        return (frequency / (1 - frequency)) ** np.array([-1, 1]) / 2
-    return chance / (1 - chance.clip(max=1 - _RAREST)) * np.array([0.5, 0.5])
+        return (frequency / (1 - frequency)) ** np.array([[-1], [1]]) / 2
+    return chance / (1 - chance.clip(max=1 - _RAREST)) * np.array([[0.5], [0.5]])
 
 
 def _units(sites: pd.DataFrame, intervals: Sequence[pd.DataFrame]) -> np.ndarray:

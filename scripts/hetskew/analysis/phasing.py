@@ -55,24 +55,21 @@ def fragment_links(sites: pd.DataFrame, replicates: Iterable[Replicate]) -> pd.D
 
 
 def _summed(votes: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    none = pd.DataFrame(columns=[*_PAIR, "cis", "trans"], dtype=np.int64)
-    return (
-        pd.concat([none, *(v.astype(np.int64) for v in votes)]).groupby(_PAIR).sum().reset_index()
-    )
+    if not votes:
+        return pd.DataFrame(np.zeros((0, 4), np.int64), columns=[*_PAIR, "cis", "trans"])
+    return pd.concat(v.astype(np.int64) for v in votes).groupby(_PAIR).sum().reset_index()
 
 
 def with_linked_phase(sites: pd.DataFrame, replicates: Iterable[Replicate]) -> pd.DataFrame:
     """Add the fields of `Phase` to an individual's sites, by the fragments of all its libraries."""
-    passing = sites[sites["filter"] == PASS]
+    passes = (sites["filter"] == PASS).to_numpy()
+    passing = sites.loc[passes, ["chrom", "pos", "GT", "phase_set"]]
     phase = linked_phase(passing, fragment_links(passing, replicates))
-    linked = pd.DataFrame(phase._asdict(), passing.index)
-    unlinked = {"block": -1, "ref_on_hap1": True, "from_vcf": False}
-    return sites.assign(
-        **{
-            name: linked[name].reindex(sites.index, fill_value=fill)
-            for name, fill in unlinked.items()
-        }
-    )
+    columns = {}
+    for name, linked, unlinked in zip(Phase._fields, phase, (-1, True, False), strict=True):
+        columns[name] = np.full(len(sites), unlinked, linked.dtype)
+        columns[name][passes] = linked
+    return sites.assign(**columns)
 
 
 def chosen_phase(sites: pd.DataFrame, phase: str) -> pd.DataFrame:

@@ -30,8 +30,9 @@ def likely_edits(sites: pd.DataFrame, assayed: Ints, dna: Ints) -> Bools:
     changed, unvouched = forward | reverse, ~named & ~in_dna
     suspect = changed & unvouched & (assayed[1] > 0)
 
-    only_in_assay = one_sided(dna[0], dna[1]) & (dna[0] > dna[1])
-    only_in_assay &= changed & beyond_errors(assayed[1], assayed.sum(axis=0))
+    only_in_assay = changed & (dna[0] > dna[1])
+    (ref, alt), (dna_ref, dna_alt) = assayed[:, only_in_assay], dna[:, only_in_assay]
+    only_in_assay[only_in_assay] = one_sided(dna_ref, dna_alt) & beyond_errors(alt, ref + alt)
     # Where other SNPs have names, and the nameless ones are mostly these changes, they are edits.
     if (
         min((~changed).sum(), unvouched.sum()) >= _SITES_TO_JUDGE
@@ -47,9 +48,8 @@ def _clustered(sites: pd.DataFrame, suspect: Bools, forward: Bools, assayed: Int
     starts = np.ones(len(sites), dtype=bool)
     starts[1:] = (np.diff(site_keys(sites)) > _GAP) | (forward[1:] != forward[:-1])
     starts[1:] |= ~(suspect[1:] & suspect[:-1])
-    run = (np.cumsum(starts) - 1)[suspect]
-    ref, alt = assayed[:, suspect]
-    partial = bdtr(alt, ref + alt, 0.5) < _SKEW_PVAL
-    clustered = suspect.copy()
-    clustered[suspect] = ((np.bincount(run) >= _CLUSTER) & (np.bincount(run, partial) > 0))[run]
+    run = np.cumsum(starts) - 1
+    clustered = suspect & (np.bincount(run) >= _CLUSTER)[run]
+    run, (ref, alt) = run[clustered], assayed[:, clustered]
+    clustered[clustered] = np.bincount(run, bdtr(alt, ref + alt, 0.5) < _SKEW_PVAL)[run] > 0
     return clustered

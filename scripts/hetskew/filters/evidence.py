@@ -21,7 +21,8 @@ _LOCUS = 20_000
 def one_sided(ref: Ints, alt: Ints) -> Bools:
     """The rarer allele has only stray reads, and a heterozygote would seldom give so few."""
     rarer, depth = np.minimum(ref, alt), ref + alt
-    stray = rarer <= _STRAY_READS * depth
+    can_reach = depth > 1 - np.log2(_ONE_SIDED_PVAL)  # No p-value is under 2 / 2 ** depth.
+    stray = can_reach & (rarer <= _STRAY_READS * depth)
     stray[stray] = 2 * bdtr(rarer[stray], depth[stray], 0.5) < _ONE_SIDED_PVAL
     return stray
 

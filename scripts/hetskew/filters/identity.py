@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from hetskew.coordinates import canonical, is_diploid
+from hetskew.arrays import Bools
+from hetskew.coordinates import canonical, is_diploid, recoded
 from hetskew.errors import AnyPath, InputError
 from hetskew.filters.uniparental import is_organelle, parental_reads
 from hetskew.formats.store import load_table, table_names
@@ -42,11 +43,11 @@ def _surely_above(marked: pd.Series, share: float) -> bool:
     )
 
 
-def _on_autosomes(counts: pd.DataFrame) -> pd.Series:
+def _on_autosomes(counts: pd.DataFrame) -> Bools:
     """The X is left out, since one may be silent."""
-    contigs = counts["chrom"].cat.categories if counts["pos"].any() else []
+    contigs = counts["chrom"].dtype.categories.tolist() if counts["pos"].any() else []
     diploid = [name for name in contigs if is_diploid(name) and not is_organelle(name)]
-    return counts["chrom"].isin([name for name in diploid if canonical(name) != "x"])
+    return recoded(counts["chrom"], {name: 0 for name in diploid if canonical(name) != "x"}) == 0
 
 
 def _check_both_parents(where: str, counts: pd.DataFrame, parents: tuple[str, str]) -> None:
@@ -69,9 +70,10 @@ def _check_both_parents(where: str, counts: pd.DataFrame, parents: tuple[str, st
 
 def _rarer_shares(counts: pd.DataFrame) -> pd.Series:
     """The rarer allele's share at each deep SNP of the autosomes."""
-    depth = counts["ref_count"] + counts["alt_count"]
-    rarer = counts[["ref_count", "alt_count"]].min(axis=1)
-    return (rarer / depth)[(depth >= _DEEP) & _on_autosomes(counts)]
+    ref, alt = counts["ref_count"].to_numpy(), counts["alt_count"].to_numpy()
+    deep = np.flatnonzero((ref + alt >= _DEEP) & _on_autosomes(counts))
+    ref, alt = ref[deep], alt[deep]
+    return pd.Series(np.minimum(ref, alt) / (ref + alt))
 
 
 def _foreign_shares(probes: pd.DataFrame) -> pd.Series:
@@ -172,12 +174,13 @@ def check_identities(
     `sources` names each sample's files, in the order of `paths`.
     """
     rows, check = [], _CHECK_PARENTS if parents else _CHECK
+    no_probes = pd.DataFrame(columns=["own", "foreign", "other"], dtype=int)
     for path, (sample, source) in zip(paths, sources.items(), strict=True):
         where, counts = f"{source} (sample {sample})", load_table(path, "counts")
         if parents and not allow_monoallelic:
             _check_both_parents(where, counts, parents)
         rarer = _rarer_shares(counts)
-        probes, best = pd.DataFrame(columns=["own", "foreign", "other"], dtype=int), None
+        probes, best = no_probes, None
         if "probes" in table_names(path):
             probes, best = load_table(path, "probes"), _best_match(load_table(path, "matches"))
         if problem := _mismatch(rarer, _foreign_shares(probes), best, allow_monoallelic, check):

@@ -29,6 +29,8 @@ def bias_filters(
             return fragment_filter
         if counts.empty:
             return plan
+        if simulated is None:
+            return "none"
         own = judged[locate(sites, counts)]
         return "simulate" if own.all() or (plan == "simulate" and own.any()) else "none"
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from hetskew.arrays import Bools
-from hetskew.coordinates import site_keys, site_ranges, unify_contigs
+from hetskew.arrays import Bools, starts_run
+from hetskew.coordinates import POSITION_BITS, site_keys, site_ranges, unify_contigs
 from hetskew.errors import NEARLY_ALL, AnyPath, listing
 from hetskew.formats.store import load_table
 from hetskew.formats.table_genotypes import UNKNOWN, UNSTATED
@@ -22,10 +22,12 @@ def covered_sites(libraries: list[pd.DataFrame]) -> tuple[pd.DataFrame, Bools]:
     Count tables without a VCF can disagree. A contig on whose phase they do is left unphased.
     """
     libraries = unify_contigs(libraries)
-    keys = [site_keys(library) for library in libraries]
-    _, first, site = np.unique(np.concatenate(keys), return_index=True, return_inverse=True)
-    places = pd.concat([library[["chrom", "pos"]] for library in libraries], ignore_index=True)
-    sites = places.take(first).reset_index(drop=True)
+    keys = np.concatenate([site_keys(library) for library in libraries])
+    places = np.sort(keys)
+    places = places[starts_run(places)]
+    site, (contig, pos) = np.searchsorted(places, keys), np.divmod(places, 1 << POSITION_BITS)
+    chrom = pd.Categorical.from_codes(contig, dtype=libraries[0]["chrom"].dtype)
+    sites = pd.DataFrame({"chrom": chrom, "pos": pos})
     disputed = {}
     for name, unstated in UNSTATED.items():
         filled = [library[name].array for library in libraries if len(library)]
@@ -43,10 +45,12 @@ def covered_sites(libraries: list[pd.DataFrame]) -> tuple[pd.DataFrame, Bools]:
             given = [one.get(name, pd.Series(blank, one.index)) for one in libraries]
             values = pd.concat(given, ignore_index=True).astype(type(blank))
             stated = np.flatnonzero(values.notna() & (values != blank))[::-1]
-            first[site[stated]] = stated
+            first = np.empty(len(sites), np.int64)
+            first[site], first[site[stated]] = np.arange(len(site)), stated
             sites[name] = values.array[first]
     muddled = sites["chrom"][disputed["GT"] | disputed["phase_set"]]
-    sites.loc[sites["chrom"].isin(muddled.unique()), "GT"] = UNSTATED["GT"]
+    if len(muddled):
+        sites.loc[sites["chrom"].isin(muddled.unique()), "GT"] = UNSTATED["GT"]
     return sites, disputed["ref"] | disputed["alt"]
 
 
@@ -62,8 +66,8 @@ def verdicts(reasons: dict[str, Bools], sites: int, if_none: str = PASS) -> pd.C
     """Each site's reasons, joined by semicolons as in a VCF."""
     mask = np.zeros(sites, np.int64)
     for bit, failed in enumerate(reasons.values()):
-        mask |= failed.astype(np.int64) << bit
-    codes, masks = pd.factorize(mask, sort=True)
+        mask[failed] |= 1 << bit
+    codes, masks = pd.factorize(mask, sort=True, size_hint=1)
     labels = [";".join(name for bit, name in enumerate(reasons) if m >> bit & 1) for m in masks]
     return pd.Categorical.from_codes(codes, pd.Index([x or if_none for x in labels], dtype="str"))
 

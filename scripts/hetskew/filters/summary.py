@@ -26,9 +26,10 @@ def library_summary(
     depth, after = np.zeros(len(sites), np.int64), []
     for counts in libraries:
         row = locate(sites, counts)
-        alleles = counts[COUNT_COLUMNS].to_numpy(np.int64)
-        depth[row] += alleles.sum(axis=1)
-        after.append(alleles[passes[row], :2].sum(axis=0))
+        ref, alt, other = (counts[name].to_numpy(np.int64) for name in COUNT_COLUMNS)
+        depth[row] += ref + alt + other
+        kept = passes[row]
+        after.append([ref.sum(where=kept), alt.sum(where=kept)])
     table = profiles.copy()
     table[["ref_after", "alt_after"]] = after
     for when in ("before", "after"):

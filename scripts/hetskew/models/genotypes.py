@@ -175,7 +175,7 @@ class _Model:
         skewed = np.broadcast_to(own * self._own + self._apart, heterozygous.shape)[:, None]
         alone = np.hstack([skewed, odds * self._homozygous]) * heterozygous[:, None]
         terms = self._follows * (heterozygous.T @ ((1 - own) * _POSSIBLE[:, -1]))
-        terms += np.vstack(alone).T @ np.vstack(_POSSIBLE)
+        terms += np.concatenate(alone).T @ np.concatenate(_POSSIBLE)
 
         given, swapped = (self._blocks @ np.log(one) for one in terms)
         # The odds against the likelier way round of each block.

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, softmax
+from scipy.special import chdtrc, erfc, softmax
 
 from hetskew.arrays import Bools, Floats
 from hetskew.models import grid
@@ -86,7 +86,7 @@ def regress(
     else:
         shared = np.array(shared_bias, dtype=float, ndmin=1)
     statistic = statistic * variance / (variance + shared[:, None])
-    pval = (weight * chdtrc(df.clip(min=1), statistic)).sum(axis=1)
+    pval = (weight * _upper_tail(df, statistic)).sum(axis=1)
     if between_people:
         # At an imprinted gene each person is skewed one way or the other, and the directions of n
         # people match their groups by chance with probability 2^(1 - n).
@@ -98,6 +98,13 @@ def regress(
         "pval": pval.clip(max=1),
     }
     return pd.DataFrame(columns).where(pd.Series(known), axis=0)
+
+
+def _upper_tail(df: Floats, statistic: Floats) -> Floats:
+    """Give the chi-squared tail. On one degree of freedom, it has a far quicker closed form."""
+    tail, several = erfc(np.sqrt(statistic / 2)), df > 1
+    tail[several] = chdtrc(df[several], statistic[several])
+    return tail
 
 
 def _furthest(fit: LogisticFit, tested: Bools) -> tuple[np.ndarray, np.ndarray]:

@@ -45,6 +45,23 @@ def test_a_change_follows_the_reference_allele_whatever_the_labels(tmp_path, uni
     np.testing.assert_allclose(table["effect"], expected, atol=0.03)
 
 
+def test_absorbed_individuals_give_what_their_columns_do(tmp_path):
+    """Too few of these people have two conditions for a pairing that is not asked for."""
+    reads = {"a": (60, 90), "b": (30, 55), "c": (70,), "d": (40,), "e": (20,)}
+    people = [
+        person(tmp_path, name, *(snps(("gene", 100, "0/1", n, 120 - n)) for n in own))
+        for name, own in reads.items()
+    ]
+    rows = [(row["sample"], one.name) for one in people for row in one.libraries]
+    samples, names = zip(*rows, strict=True)
+    treated = [0, 1, 0, 1, 0, 1, 0]
+    design = Design(samples, names, np.c_[treated, np.ones(7)].tolist(), [True, False], True)
+    columns = pd.get_dummies(names, drop_first=True).to_numpy(float).T
+    absorbed = design_table(people, design, "sites", map, **CALLS)
+    pd.testing.assert_frame_equal(absorbed, analysed(people, "sites", treated, *columns))
+    assert not absorbed.equals(analysed(people, "sites", treated))
+
+
 def test_tables_without_positions_and_people_without_reads(tmp_path):
     def genes(*reads):
         return pd.DataFrame([("gene", *reads)], columns=["region", "ref_count", "alt_count"])

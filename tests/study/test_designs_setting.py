@@ -44,7 +44,7 @@ def design(formula, test, sheet=SHEET, **more):
 @pytest.mark.parametrize(
     ("formula", "test", "others", "columns"),
     [
-        ("~ INDIVIDUAL + time", "Time", 2, [[0, 10, 2, 0, 10, 2]]),
+        ("~ INDIVIDUAL + time", "Time", 1, [[0, 10, 2, 0, 10, 2]]),
         ("C(time)", "time", 1, [[0, 0, 1, 0, 0, 1], [0, 1, 0, 0, 1, 0]]),
         ("~`drug (mM)`", "`Drug (mM)`", 1, [[1, 0, 0, 1, 0, 1]]),
         ("~ sex*time", "time:sex", 3, [[0, 0, 0, 0, 10, 2]]),

@@ -1,12 +1,21 @@
 """Test one term of a formula over the sheet's columns, at each site or region."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from hetskew.analysis.pairing import (
+    Design,
+    is_paired,
+    mean_rows,
+    numbered,
+    paired_rank,
+    rank,
+    scaled,
+    within,
+)
 from hetskew.analysis.people import (
     Person,
     deep_enough,
@@ -17,52 +26,25 @@ from hetskew.analysis.people import (
     with_calls,
     without_strays,
 )
-from hetskew.arrays import Bools, Floats, Ints, distinct_rows
-from hetskew.models.curves import summing
+from hetskew.arrays import Floats, Ints, distinct_rows
 from hetskew.models.logistic import Observations
 from hetskew.models.regression import Mapper, regress
 
 _ROUNDING = 1e-12  # As a share of a column's values, which may be molar doses.
 
 
-@dataclass(frozen=True)
-class Design:
-    """A formula's matrix, with a row for each of the `samples`, and which columns are `tested`."""
-
-    samples: Sequence[str]
-    individuals: Sequence[str]
-    matrix: Sequence[Sequence[float]]
-    tested: Sequence[bool]
-
-
-def _mean_rows(code: Ints, matrix: Floats) -> Floats:
-    return summing(code, code.max() + 1) @ matrix / np.bincount(code)[:, None]
-
-
-def observations_of(individuals: Sequence[str], matrix: Floats, condition: Floats) -> Ints:
+def observations_of(
+    individuals: Sequence[str], matrix: Floats, condition: Floats, paired: bool = False
+) -> Ints:
     """Number the observations. A person's libraries of one condition are not independent.
 
     So they are one observation, unless that would leave nothing to show the variance.
     """
-    examples, code = distinct_rows(np.array(individuals, dtype=object), *condition.T)
-    spare = len(examples) > np.linalg.matrix_rank(_mean_rows(code, matrix))
+    person = numbered(individuals)
+    examples, code = distinct_rows(person, *condition.T)
+    rows = mean_rows(code, scaled(matrix))
+    spare = len(examples) > (paired_rank(person[examples], rows) if paired else rank(rows))
     return code if spare else np.arange(len(matrix))
-
-
-def _of_each(individuals: Sequence[str]) -> Floats:
-    return pd.get_dummies(pd.Series(individuals)).to_numpy(float)
-
-
-def is_paired(individuals: Sequence[str], matrix: Floats, tested: Bools) -> bool:
-    """Whether to give each person an intercept, so that their own skews cancel.
-
-    The term must change within people. Unless the formula asks for it, half of them must also have
-    several conditions, because a person with one would then count for nothing.
-    """
-    own, rank, others = _of_each(individuals), np.linalg.matrix_rank, matrix[:, ~tested]
-    conditions = own[distinct_rows(*own.T, *matrix.T)[0]].sum(axis=0)
-    wanted = rank(np.c_[own, others]) == rank(others) or np.mean(conditions > 1) >= 0.5
-    return bool(wanted and rank(np.c_[own, matrix]) > rank(np.c_[own, others]))
 
 
 def observed(person: Person, unit: str, observation: Mapping[str, int]) -> tuple[pd.DataFrame, ...]:
@@ -107,25 +89,24 @@ def design_table(
 ) -> pd.DataFrame:
     """Give `designs/<name>.<unit>.tsv.gz`."""
     matrix, tested = np.array(design.matrix, dtype=float), np.array(design.tested)
-    own, rank = _of_each(design.individuals), np.linalg.matrix_rank
-    paired = is_paired(design.individuals, matrix, tested)
+    paired = is_paired(design.individuals, matrix, tested, design.absorbed)
     # Between people, a person's libraries at several times are still one person's.
-    code = (
-        observations_of(design.individuals, np.c_[own, matrix], matrix)
-        if paired
-        else observations_of(design.individuals, matrix, matrix[:, tested])
-    )
+    condition = matrix if paired else matrix[:, tested]
+    code = observations_of(design.individuals, matrix, condition, paired)
     if paired:
-        within = matrix - own @ (own.T @ matrix / own.sum(axis=0)[:, None])
-        varies = np.abs(within).max(axis=0) > _ROUNDING * np.abs(matrix).max(axis=0)
+        changes = within(numbered(design.individuals), matrix)
+        varies = np.abs(changes).max(axis=0) > _ROUNDING * np.abs(matrix).max(axis=0)
         matrix, tested = matrix[:, varies], tested[varies]
-    if paired or rank(np.c_[np.ones(len(code)), matrix[:, ~tested]]) == rank(matrix[:, ~tested]):
+    with_intercept = scaled(np.c_[np.ones(len(code)), matrix[:, ~tested]])
+    if paired or rank(with_intercept) == rank(with_intercept[:, 1:]):
         # A centred column cannot pull the intercept far out, where the fit's ridge would resist.
         matrix = matrix - matrix.mean(axis=0) * (np.ptp(matrix, axis=0) > 0)
-    x = _mean_rows(code, matrix)
+    x = mean_rows(code, matrix)
 
     observation = dict(zip(design.samples, code.tolist(), strict=True))
-    parts = list(mapper(observed, people, [unit] * len(people), [observation] * len(people)))
+    samples = ([library["sample"] for library in person.libraries] for person in people)
+    own = [{name: observation[name] for name in names if name in observation} for names in samples]
+    parts = list(mapper(observed, people, [unit] * len(people), own))
     if unit == "regions":
         units, rows = by_shared_snp(parts)
         reads = rows[["hap1", "hap2"]].to_numpy()

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from formulaic import Formula, model_matrix
 
-from hetskew.analysis.designs import Design, is_paired
-from hetskew.arrays import Floats
+from hetskew.analysis.pairing import Design, is_paired, numbered, paired_rank, rank, scaled, within
+from hetskew.arrays import Bools, Floats
 from hetskew.errors import InputError, listing
 from hetskew.ordering import natural_key
 from hetskew.study.formula import Variable, rewritten
@@ -61,10 +61,6 @@ def _factors(term: Any) -> _Term:
     return tuple(factor.expr for factor in term.factors if factor.expr != "1")
 
 
-def _rank(matrix: Floats) -> int:
-    return int(np.linalg.matrix_rank(matrix, tol=1e-10)) if matrix.size else 0
-
-
 class _Builder:
     def __init__(self, setting: Mapping[str, Any], libraries: Sequence[Library], where: str):
         self.where = where
@@ -79,6 +75,8 @@ class _Builder:
         self.columns = {key: variable.column for variable, key in placeholders.items()}
         self.terms = [term for term in map(_factors, Formula(self.formula)) if term]
         self.tested = self._find(test, setting["test"])
+        untested = (term for term in self.terms if term != self.tested)
+        self.absorbed = next((term for term in untested if self._label(term) == "individual"), None)
 
     def _label(self, term: _Term) -> str:
         return ":".join(self.columns[key] for key in term)
@@ -109,50 +107,55 @@ class _Builder:
             cause = f"the term {self._label(term)} has empty cells: no library has {cell}"
             raise InputError(self.where, cause, "add such libraries, or take the term out")
 
-    def _matrix(self, formula: str) -> tuple[Floats, dict[_Term, list[int]]]:
-        built = model_matrix(formula, self.data, context={}, na_action="raise")
-        indices = built.model_spec.term_indices
-        return built.to_numpy(float), {_factors(term): own for term, own in indices.items()}
+    def _matrix(self, formula: str) -> tuple[Floats, list[_Term], Bools]:
+        """Give the columns but for the absorbed, each one's term, and the rows of the absorbed."""
+        built = model_matrix(formula, self.data, context={}, na_action="raise", output="sparse")
+        term_of = {
+            column: _factors(term)
+            for term, columns in built.model_spec.term_indices.items()
+            for column in columns
+        }
+        kept = np.array([term_of[column] != self.absorbed for column in range(len(term_of))])
+        terms = [term_of[column] for column in np.flatnonzero(kept).tolist()]
+        return built[:, kept].toarray().astype(float), terms, built[:, ~kept].getnnz(axis=1) > 0
 
     def _confounded(self, term: _Term, others: str) -> InputError:
         cause = f"the term {self._label(term)} is confounded with {others}"
         fix = "take one of them out, or add libraries in which one changes and the other does not"
         return InputError(self.where, cause, fix)
 
-    def _check_separable(self, matrix: Floats, indices: Mapping[_Term, list[int]]) -> None:
-        if _rank(matrix) == matrix.shape[1]:
+    def _check_separable(self, matrix: Floats, terms: Sequence[_Term], own: Bools) -> None:
+        """`own` marks the rows of the individuals who have a column in the absorbed term."""
+        person = numbered(self.individuals)
+        left = np.where(own[:, None], within(person, matrix), matrix)
+        if (whole := rank(left)) == len(terms):
             return
-        rank = _rank(matrix)
-        tangled = [
-            term
-            for term in dict.fromkeys([self.tested, *self.terms])
-            if rank - _rank(np.delete(matrix, indices[term], axis=1)) < max(len(indices[term]), 1)
-        ]
+
+        def is_tangled(term: _Term) -> bool:
+            if term == self.absorbed:
+                return whole < rank(matrix)
+            others = np.array([one != term for one in terms])
+            return whole - rank(left[:, others]) < max(terms.count(term), 1)
+
+        tangled = list(filter(is_tangled, dict.fromkeys([self.tested, *self.terms])))
         others = listing(map(self._label, tangled[1:])) if tangled[1:] else "the intercept"
         raise self._confounded(tangled[0], others)
-
-    def _within(self, matrix: Floats) -> Floats:
-        """What is left of the columns beside an intercept for each individual."""
-        return (
-            matrix
-            - pd.DataFrame(matrix).groupby(np.array(self.individuals)).transform("mean").to_numpy()
-        )
 
     def build(self, formula: str) -> Design:
         for term in self.terms:
             self._check_combinations(term)
-        matrix, indices = self._matrix(formula)
-        tested = np.isin(np.arange(matrix.shape[1]), indices[self.tested])
-        scaled = matrix / np.maximum(np.linalg.norm(matrix, axis=0), 1e-300)
-        self._check_separable(scaled, indices)
-        within, parameters = self._within(scaled), matrix.shape[1]
-        gained = _rank(within) - _rank(within[:, ~tested])
-        if gained and () not in indices:
+        matrix, terms, own = self._matrix(formula)
+        tested = np.array([term == self.tested for term in terms])
+        person, columns, absorbed = numbered(self.individuals), scaled(matrix), bool(self.absorbed)
+        self._check_separable(columns, terms, own)
+        with_people, parameters = paired_rank(person, columns), len(terms)
+        gained = with_people - paired_rank(person, columns[:, ~tested])
+        if gained and () not in terms:
             return self.build(f"{formula} + 1")
-        if is_paired(self.individuals, matrix, tested):  # Each individual has an intercept.
+        if is_paired(self.individuals, matrix, tested, absorbed):  # Each has an intercept.
             if gained < tested.sum():
                 raise self._confounded(self.tested, "the individuals, in some of its levels")
-            parameters = len(set(self.individuals)) + _rank(within)
+            parameters = with_people
         if len(matrix) <= parameters:
             cause = (
                 f"the term {self._label(self.tested)} has no replication: {len(matrix)} libraries "
@@ -160,7 +163,8 @@ class _Builder:
             )
             fix = "add replicates, or use fewer terms; `contrasts` can compare two single libraries"
             raise InputError(self.where, cause, fix)
-        return Design(list(self.data.index), self.individuals, matrix.tolist(), tested.tolist())
+        samples = list(self.data.index)
+        return Design(samples, self.individuals, matrix.tolist(), tested.tolist(), absorbed)
 
 
 def build_design(setting: Mapping[str, Any], libraries: Sequence[Library], where: str) -> Design:

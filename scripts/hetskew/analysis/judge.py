@@ -86,7 +86,8 @@ def judge_sites(
     sites = sites.assign(
         filter=verdicts(reasons, len(sites)), flags=verdicts(flags, len(sites), "")
     )
-    named = {"id": sites.get("id", UNKNOWN), "p_het": p_het, "confirmed": confirmed}
+    unnamed = pd.Categorical([UNKNOWN]).repeat(len(sites))
+    named = {"id": sites.get("id", unnamed), "p_het": p_het, "confirmed": confirmed}
     return sites[_SHOWN].assign(**baseline, **named, phase_set=sites["phase_set"]), reasons
 
 

@@ -90,14 +90,17 @@ def one_library_apart(site: Ints, ref: Ints, alt: Ints, sites: int) -> Floats:
 
     That is multiplied by the likelihood of R and A under `_own_skew`, and averaged over libraries.
     """
-    all_ref, all_alt = (np.bincount(site, reads, sites).astype(np.int64) for reads in (ref, alt))
     libraries = np.bincount(site, minlength=sites)
-    has_rest = libraries[site] > 1
-    site, ref, alt = site[has_rest], ref[has_rest], alt[has_rest]
+    shared = libraries > 1  # Elsewhere a library has no rest to differ from.
+    kept, number = shared[site], np.cumsum(shared) - 1
+    site, ref, alt = number[site[kept]], ref[kept], alt[kept]
+    all_ref, all_alt = (sum_by(site, reads).astype(np.int64) for reads in (ref, alt))
     logs = _log_uniform(ref, alt) + _log_uniform(all_ref[site] - ref, all_alt[site] - alt)
     logs -= _log_uniform(all_ref, all_alt)[site]
     logs += np.log(_own_skew(all_ref, all_alt))[site]
-    return np.log(sum_by(site, np.exp(logs.clip(max=300)), sites) / libraries.clip(min=1) + FLOOR)
+    log_apart = np.full(sites, np.log(FLOOR))
+    log_apart[shared] = np.log(sum_by(site, np.exp(logs.clip(max=300))) / libraries[shared] + FLOOR)
+    return log_apart
 
 
 def _log_uniform(ref: Ints, alt: Ints) -> Floats:
@@ -119,7 +122,11 @@ def _likelihoods(ref: Ints, alt: Ints, stray: float) -> Floats:
     reads, (of_ref, of_alt) = np.unique(counts, return_inverse=True)
     table = log_kernel(reads[:, None], np.zeros(1), grid.THETA, rho)
     constant = log_constant(counts[0], counts[1], rho)
-    curves = np.exp(table[of_ref] + table[of_alt, ::-1] + constant[:, None])
+    curves = table[of_ref]
+    curves += table[:, ::-1][of_alt]
+    curves += constant[:, None]
+    # Underflow is slow, and makes no difference beside the floor.
+    np.exp(curves.clip(min=2 * np.log(FLOOR), out=curves), out=curves)
     effects = np.column_stack([grid.effects()[:, 0], grid.skews()[:, _SIZES]])
     effects = grid.blur(TYPICAL_SD**2) @ effects
     to_ref = np.column_stack([effects, strays(stray)[::-1], effects[:, 0]])

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Record = TypeVar("Record")
+# Most tables fit in one batch, and are read back without joining pieces.
+_BATCH_ROWS = 2**20
 
 
 def save_tables(path: AnyPath, **tables: "pd.DataFrame | None") -> None:
@@ -24,12 +26,12 @@ def save_tables(path: AnyPath, **tables: "pd.DataFrame | None") -> None:
     with atomic(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         for name, table in tables.items():
             if table is not None:
-                # In one batch, so that reading it back joins no pieces.
                 columns = pa.Table.from_pandas(table, preserve_index=False, nthreads=1)
-                packed = pa.BufferOutputStream()
-                with pa.ipc.new_file(packed, columns.schema, options=options) as writer:
-                    writer.write_table(columns.combine_chunks())
-                archive.writestr(zipfile.ZipInfo(name), memoryview(packed.getvalue()))
+                with (
+                    archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member,
+                    pa.ipc.new_file(member, columns.schema, options=options) as writer,
+                ):
+                    writer.write_table(columns, _BATCH_ROWS)
 
 
 def table_names(path: AnyPath) -> list[str]:

@@ -20,7 +20,7 @@ def found(null):
     return SimpleNamespace(
         null=null,
         dataset=SimpleNamespace(name="A", is_control=False, samples=["a1", "a2"]),
-        tallies={"sites": Tally(500, 0, 500, 0, 0, 0, 0)},
+        tallies={"sites": Tally(500, 500, 0, 0)},
         by_contig=pd.DataFrame({"size": [500], "sum": [0]}),
         unconfirmed=0,
     )

@@ -8,7 +8,7 @@ from browser import opened
 from hetskew.report import page
 from hetskew.report.packing import packed
 
-pytestmark = pytest.mark.ci
+pytestmark = pytest.mark.slow
 
 
 def test_columns_unpack_as_they_were(tmp_path):

@@ -9,6 +9,7 @@ from scipy.io import mmread
 from running import hetskew, read, run_study
 from simulators.cells import barcodes, simulate_tissue
 from small_files import Read, write_alignments, write_snps
+from tiny_study import jobs_in
 
 SITES, CELLS = 60, 120
 
@@ -63,7 +64,7 @@ def test_opposite_skews_show_in_their_types_and_one_cell_makes_no_call(tmp_path)
     cells.replace("B/Plasma", "B")[::-1].to_csv(tmp_path / "cells.csv")
     printed = run_study(tmp_path, rows, "counts", "--dry-run", **config)
     assert "split_cells" in printed
-    assert "count_alleles" not in printed
+    assert "count_alleles" not in jobs_in(printed)
 
 
 @pytest.mark.slow

@@ -29,7 +29,9 @@ def test_editing_a_contrast_reruns_it_alone(tmp_path):
 
     swapped = "contrasts=[{name: my drug, a: none, b: drug}]"
     said = hetskew(tmp_path, "run", *tables, "--cores", 2, "--config", swapped)
-    assert jobs_in(said) == {"find_differences": 1, "record_provenance": 1, "publish_result": 2}
+    assert jobs_in(said) == {"find_differences": 1, "publish_result": 2} | dict.fromkeys(
+        ["record_provenance", "publish_results"], 1
+    )
     for before, table in zip((sites, regions), tables, strict=True):
         after = read(tmp_path / table)
         assert after["pval"].tolist() == pytest.approx(before["pval"].tolist(), rel=0.01)

@@ -112,7 +112,7 @@ def test_swapped_regions_and_a_new_rate_in_a_copy_give_the_bytes_of_a_clean_run(
     shutil.rmtree(study / ".snakemake")
     write_study(study, rows, **config, fdr=0.5)
     assert planned(study, target) == dict.fromkeys(
-        ["select_model", "record_provenance", "publish_result"], 1
+        ["select_model", "record_provenance", "publish_results", "publish_result"], 1
     )
     assert run(study, rows, config | {"fdr": 0.5}, target) == run(
         clean, rows, config | {"fdr": 0.5}, target

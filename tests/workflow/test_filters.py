@@ -100,7 +100,7 @@ def test_another_build_is_refused_before_the_aligners_index_is_made(tmp_path, pa
     files = {"variants": paralogs / "variants.vcf", "reference": "g.fa"}
     said = run_study(tmp_path, rows, "counts", ok=False, **files)
     assert "variants.vcf and g.fa: they seem to be from different genome builds" in said
-    assert list((tmp_path / "intermediate/index_aligner").iterdir()) == []
+    assert list(tmp_path.glob("intermediate/index_aligner/*")) == []
 
 
 def test_a_filter_without_its_needs_is_refused_before_any_job(tmp_path, paralogs):

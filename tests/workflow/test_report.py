@@ -70,7 +70,7 @@ def shown_rows(page, table):
 
 def test_the_page_loads_every_figure_with_no_request_and_no_error(study, page):
     widths = unfold(page)
-    assert len(widths) == len(list(study.glob("results/*/figures/*.svg"))) == 12
+    assert len(widths) == len(list(study.glob("results/*/figures/*.svg"))) == 11
     assert all(widths)
     assert requests(page) == [(study / "results/report.html").as_uri()]
     assert page.get_log("browser") == []
@@ -141,5 +141,5 @@ def test_the_methods_follow_the_settings(page):
 def test_snakemakes_own_report_has_the_figures_with_captions(study):
     hetskew(study, "run", "--report", "all.zip")
     with zipfile.ZipFile(study / "all.zip") as archive:
-        assert sum(name.endswith(".svg") for name in archive.namelist()) == 12
+        assert sum(name.endswith(".svg") for name in archive.namelist()) == 11
         assert b"the number of classes" in archive.read("all/report.html")

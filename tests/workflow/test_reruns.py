@@ -126,7 +126,7 @@ def test_a_reinstall_or_a_comment_runs_nothing_and_an_edit_runs_that_step_on(stu
             "# A remark.\n" + source.replace('"""', '"""So. ', 1)
         )
     assert jobs() == {}
-    assert "count_alleles" in jobs("--rerun-triggers", "code")  # Snakemake's goes by dates.
+    assert "index_reference" in jobs("--rerun-triggers", "code")  # Snakemake's goes by dates.
     with open(install / "scripts/hetskew/models/joint/em.py", "a") as module:
         module.write("EDITED = True\n")
     assert jobs() == RECORD | {"fit_classes": 2, "select_model": 1}

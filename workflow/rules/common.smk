@@ -16,7 +16,7 @@ from hetskew.running import address_space
 
 address_space.reserve_little()  # Before the slow imports.
 
-from hetskew.jobs.rules import RECEIPT, TARGET_NAMES, Rules
+from hetskew.jobs.rules import RECEIPT, Rules
 from hetskew.running.folders import KEY
 from hetskew.terminal import display
 

@@ -25,7 +25,7 @@ rule record_provenance:
 
 
 rule publish_results:
-    """Copy all of a target's results into results/."""
+    """Copy all of a target's results, or those behind a job, into results/."""
     input:
         jobs.target_inputs,
     output:
@@ -33,12 +33,12 @@ rule publish_results:
     log:
         "logs/publish_results/{target}.log",
     wildcard_constraints:
-        target=TARGET_NAMES,
+        target="[^/]+",
     localrule: True
     conda:
         ENV
     params:
-        sources=lambda wildcards, input: jobs.target_sources(wildcards.target),
+        sources=jobs.unnamed_sources,
     script:
         "../../scripts/publish_results.py"
 
@@ -57,6 +57,6 @@ rule publish_result:
     conda:
         ENV
     params:
-        sources=lambda wildcards, input: jobs.result_sources(wildcards.result),
+        sources=jobs.named_source,
     script:
         "../../scripts/publish_results.py"

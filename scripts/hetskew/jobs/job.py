@@ -62,6 +62,11 @@ class Job:
     reads: list[set[str]] = field(default_factory=list, repr=False)
 
     @property
+    def title(self) -> str:
+        """Unlike the key, it stays the same after a change."""
+        return f"{self.step}.{self.name}"
+
+    @property
     def folder(self) -> str:
         return f"intermediate/{self.step}/{self.name}.{self.key}"
 

@@ -70,7 +70,11 @@ class Plan(Jobs):
         return [job for job in self.by_key.values() if job in wanted]
 
     def behind(self, target: str) -> list[Job]:
-        return self.with_needs(job for job in self.by_key.values() if job.step in TARGETS[target])
+        """`target` is one of `TARGETS`, or a job's `title`."""
+        steps = TARGETS.get(target, ())
+        return self.with_needs(
+            job for job in self.by_key.values() if job.step in steps or job.title == target
+        )
 
     @staticmethod
     def results_of(jobs: Iterable[Job]) -> dict[str, Source]:

@@ -26,13 +26,12 @@ from hetskew.reruns.publishing import (
     publish,
     stale_names,
 )
-from hetskew.reruns.stamps import stamp
+from hetskew.reruns.stamps import backdate, make_stamps, stamp
 from hetskew.running import interrupts
 from hetskew.running.logs import disk_problem, printable_lines
 from hetskew.study.plan import load_study
 
 RECEIPT = "intermediate/publish_results/{target}.txt"
-TARGET_NAMES = "|".join(TARGETS)
 MOST_WORKERS = 8
 # A step's batches ask for about this many cores between them, and a job for this much memory.
 _STEP_CORES, _WORKERS_MB = 16, 8000
@@ -64,12 +63,21 @@ class Rules:
         self, config: Mapping[str, Any], config_files: Sequence[AnyPath], *, as_module: bool
     ) -> None:
         with _told_briefly():
-            self.study = load_study(config, config_files, thorough=False, as_module=as_module)
-            self.plan = Plan(self.study)
+            self.study = load_study(config, config_files, as_module=as_module)
+            self.plan = plan = Plan(self.study)
+            targets = [*TARGETS, *(job.title for job in plan.by_key.values())]
+            make_stamps(
+                [*(RECEIPT.format(target=one) for one in targets), *self._stamped_folders()]
+            )
         interrupts.raise_if_missed()
         self.as_module = as_module
         self.asked: dict[Job, None] = {}
         self.wanted: dict[str, Source] = {}
+        self._named: set[str] = set()
+
+    def _stamped_folders(self) -> list[str]:
+        steps = "simulate_demo", "read_genotypes", "record_provenance"
+        return [job.folder for job in self.plan.by_key.values() if job.step in steps]
 
     def _job(self, wildcards: Any) -> Job:
         if job := self.plan.by_key.get(wildcards.key):
@@ -139,8 +147,7 @@ class Rules:
 
     @cached_property
     def _ledger(self) -> Ledger:
-        """That of results/, after the checks that only the start of a run needs."""
-        self.study.check_inputs()
+        """That of results/, unless that folder is not for this run to change."""
         check_list_is_kept(ledger := Ledger(RESULTS))
         folders = {name.partition("/")[0] for name in self.plan.results}
         others = (name for name in ledger.entries if name.partition("/")[0] not in folders)
@@ -168,7 +175,7 @@ class Rules:
             if not self._ledger.has_only_names and (found := ledger.in_the_way(names)):
                 raise not_ours(found)
         is_current = all(ledger.is_current(name, self.plan.demo.key) for name in names)
-        return stamp(next(iter(self.plan.simulated)), is_outdated=not is_current)
+        return stamp(self.plan.demo.folder, is_outdated=not is_current)
 
     def results_unretired(self, wildcards: Any) -> str:
         job = self._job(wildcards)
@@ -176,44 +183,48 @@ class Rules:
         keys = job.work["keys"] | {PROVENANCE: job.key}
         return stamp(job.folder, is_outdated=is_due or bool(stale_names(self._ledger, keys)))
 
-    def _folders(self, jobs: Sequence[Job], sources: Mapping[str, Source]) -> list[str]:
-        """The folders with these results, and the genotypes'.
-
-        When a VCF is read again, Snakemake looks at the jobs after it only on behalf of one that
-        takes the genotypes as an input that is not `ancient`.
-        """
-        self.asked |= dict.fromkeys(jobs)
-        self.wanted |= sources
-        keys = {self.plan.provenance.key, *(one.key for one in sources.values())}
-        return [job.folder for job in jobs if job.key in keys or job.step == "read_genotypes"]
-
     def target(self, name: str) -> list[str]:
         """A target's input. Another workflow gets the results themselves, to use as its inputs."""
         if self.as_module and name != "all":
             return [f"results/{one}" for one in self.target_sources(name)]
         return [RECEIPT.format(target=name)]
 
-    def result_sources(self, name: str) -> dict[str, Source]:
-        return {name: self.plan.results[name]}
-
     def target_sources(self, target: str) -> dict[str, Source]:
         return self.plan.results_of(self.plan.behind(target))
 
     def target_inputs(self, wildcards: Any) -> list[str]:
+        """The folders with a target's results, and those of the genotypes.
+
+        When a VCF is read again, Snakemake looks at the jobs after it only on behalf of one that
+        takes the genotypes as an input that is not `ancient`.
+        """
+        jobs, sources = self.plan.behind(wildcards.target), self.target_sources(wildcards.target)
+        self.asked |= dict.fromkeys(jobs)
+        self.wanted |= sources
+        keys = {one.key for one in sources.values()}
+        receipt = RECEIPT.format(target=wildcards.target)
+        folders = [job.folder for job in jobs if job.key in keys or job.step == "read_genotypes"]
+        return [*folders, stamp(receipt, is_outdated=self._outdated(sources))]
+
+    def unnamed_sources(self, wildcards: Any, input: Any) -> dict[str, Source]:
+        """A result that is named is another job's output."""
         sources = self.target_sources(wildcards.target)
-        renewed = stamp(
-            RECEIPT.format(target=wildcards.target), is_outdated=self._outdated(sources)
-        )
-        return [*self._folders(self.plan.behind(wildcards.target), sources), renewed]
+        return {name: one for name, one in sources.items() if name not in self._named}
 
     def result_inputs(self, wildcards: Any) -> list[str]:
+        """A named result comes with those that it is made from, and is due whenever they are."""
         name, path = wildcards.result, f"results/{wildcards.result}"
         if not (source := self.plan.results.get(name)):
             # Snakemake then tries the user's own rules, or names this as what is missing.
             return [f"(hetskew makes no file {path} in this study)"]
-        renewed = stamp(path, is_outdated=self._outdated({name: source}, rewritten=[name]))
-        jobs = self.plan.with_needs([self.plan.by_key[source.key]])
-        return [*self._folders(jobs, {name: source}), renewed]
+        self._named.add(name)
+        if self._outdated({name: source}, rewritten=[name]):
+            backdate(path)
+        job = self.plan.by_key[source.key]
+        return [job.folder, RECEIPT.format(target=job.title)]
+
+    def named_source(self, wildcards: Any, input: Any) -> dict[str, Source]:
+        return {wildcards.result: self.plan.results[wildcards.result]}
 
     # The end of a run.
 

@@ -55,7 +55,9 @@ def write_sites(
     )
     sites, reasons = judge_sites(counts, settings, context)
     log.info("%s", sites["filter"].value_counts().to_dict())
-    replicates = (Replicate.load(path, "none") for path in libraries)
+    replicates = (
+        Replicate.load(one, "none") for one in libraries if "observations" in table_names(one)
+    )
     save_tables(outputs["sites"], sites=with_linked_phase(sites, replicates))
     write_table(outputs["table"], placed(sites).drop(columns="phase_set"))
 

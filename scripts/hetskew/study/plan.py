@@ -1,7 +1,6 @@
 """A checked study: its settings, and its libraries by individual and dataset."""
 
-import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -48,8 +47,6 @@ class Study:
         }
         self.classes = list(range(config["min_classes"], config["max_classes"] + 1))
         self.comparisons: list[PlannedAnalysis] = []
-        # The checks that `load_study` has put off.
-        self.check_inputs: Callable[[], None] = lambda: None
 
     def settings(self, *keys: str) -> dict[str, Any]:
         return {key: self.config[key] for key in keys}
@@ -152,22 +149,13 @@ def _check_bias_settings(study: Study, problems: Problems) -> None:
         problems.add("the setting `dna_control`", "baseline needs a DNA control", fix)
 
 
-def _is_readable(path: str) -> bool:
-    return os.path.isfile(path) and os.access(path, os.R_OK)
-
-
 def load_study(
     given: Mapping[str, Any],
     config_files: Sequence[AnyPath] = (),
     *,
-    thorough: bool = True,
     as_module: bool = False,
 ) -> Study:
-    """Check the config, the sheet and the inputs' headers, and raise every problem at once.
-
-    Unless `thorough`, only the headers that shape the workflow are read, which is all that a
-    cluster's job needs. The study's `check_inputs` then does the rest.
-    """
+    """Check the config, the sheet and the inputs' headers, and raise every problem at once."""
     problems = Problems()
     # A module's config files are the enclosing workflow's.
     config_files = () if as_module else config_files
@@ -204,15 +192,8 @@ def load_study(
         study.comparisons = plan_comparisons(
             list(chain(*study.analysed.values())), config, problems
         )
-
-    def check_inputs() -> None:
-        _check_bias_settings(study, problems)
-        if not is_demo:
-            headers.check_other_inputs(libraries, config, variants, alignments, problems)
-        problems.raise_any()
-
-    if thorough or problems.messages or not (is_demo or all(map(_is_readable, study.input_files))):
-        check_inputs()
-    else:
-        study.check_inputs = check_inputs
+    _check_bias_settings(study, problems)
+    if not is_demo:
+        headers.check_other_inputs(libraries, config, variants, alignments, problems)
+    problems.raise_any()
     return study

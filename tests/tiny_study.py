@@ -74,8 +74,8 @@ def planned(folder, *arguments):
 
 
 def stored(folder, name):
-    """A file that some job has left in intermediate/, by its name within that job's folder."""
-    (path,) = folder.glob(f"intermediate/*/*/{name}")
+    """A file that some job has left in intermediate/, by the end of its path."""
+    (path,) = folder.glob(f"intermediate/*/*/**/{name}")
     return path
 
 

@@ -178,6 +178,7 @@ def _run(options: list[str]) -> None:
             display.show_summary()
         raise
     finally:
+        gc.freeze()  # Or Python's exit takes half a second.
         # Python would wait for any timer that is still running.
         for thread in threading.enumerate():
             if isinstance(thread, threading.Timer):

@@ -3,3 +3,5 @@
 import logging
 
 log = logging.getLogger("hetskew")
+# The level of a line that the terminal shows, though it is no warning.
+PROGRESS = logging.INFO + 5

@@ -187,6 +187,15 @@ def test_what_follows_a_forced_job_is_made_again_by_a_later_run(study):
     assert planned(study)["fit_nulls"] == 1
 
 
+@pytest.mark.slow
+def test_a_run_that_is_cut_short_gives_its_results_and_no_stale_ones(study):
+    configure(study, min_count=1000)
+    hetskew(study, "run", "--until", "find_imbalance")
+    assert read(study / "results/me/imbalance/B.sites.tsv.gz").empty
+    assert "min_count: 1000" in (study / "results/provenance.yaml").read_text()
+    assert not (study / "results/report.html").exists()
+
+
 def test_an_input_that_changes_during_a_run_is_noticed(tmp_path):
     (path := tmp_path / "a.tsv").write_text("one")
     known = fingerprints.Fingerprints(tmp_path / "cache")

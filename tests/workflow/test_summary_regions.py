@@ -98,3 +98,25 @@ def test_an_rsid_or_a_gene_beside_a_dataset_finds_its_rows_across_people(page):
         return [...table.querySelectorAll("td")].map((cell) => cell.textContent);"""
     assert page.execute_script(script, "rs8") == ["8"]
     assert page.execute_script(script, "peg10") == ["8", "PEG10"]
+
+
+@pytest.mark.slow
+def test_an_interval_takes_no_direction_from_another_dataset(tmp_path):
+    """Each dataset reads its own unphased SNP of a region, and leans its own way."""
+    rng, regions = np.random.default_rng(1), np.arange(200)
+    (tmp_path / "r.bed").write_text("".join(f"1\t{1000 * n}\t{1000 * n + 900}\n" for n in regions))
+    for offset, name in ((100, "A"), (800, "B")):
+        ref = rng.binomial(80, np.where(regions < 60, rng.choice([0.15, 0.85], 200), 0.5))
+        table = {
+            "chrom": 1,
+            "pos": 1000 * regions + offset,
+            "ref_count": ref,
+            "alt_count": 80 - ref,
+        }
+        pd.DataFrame(table).to_csv(tmp_path / f"{name}.tsv", sep="\t", index=False)
+    rows = [{"sample": name, "counts": f"{name}.tsv"} for name in "AB"]
+    run_study(tmp_path, rows, "summary", regions="r.bed", max_classes=1)
+    skewed = read(tmp_path / "results/individual/summary.regions.tsv.gz")[:60]
+    for offset, name in ((100, "A"), (800, "B")):
+        low, high = (skewed[f"{name}_hap1_fraction_{end}"] for end in ("low", "high"))
+        assert ((low > 0.5) | (high < 0.5)).equals(skewed["anchor_snp"] % 1000 == offset)

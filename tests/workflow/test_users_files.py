@@ -66,6 +66,32 @@ def test_a_first_run_stops_at_files_in_its_way(tmp_path, options):
     assert_refused(study, names, *options)
 
 
+def test_a_users_rule_is_not_given_the_result_of_a_removed_dataset(study):
+    mine = 'rule mine:\n    input: "results/me/imbalance/B.sites.tsv.gz"\n    shell: "true"\n'
+    (study / "Snakefile").write_text(MODULE + mine)
+    configure(study, ROWS[:1])
+    said = hetskew(study, "run", "mine", "--snakefile=Snakefile", ok=False)
+    assert "it is an earlier result, which the study no longer has" in said
+
+
+@pytest.mark.slow
+def test_a_checkpoint_may_ask_for_a_result_that_the_run_has_just_made(study):
+    mine = """
+checkpoint first:
+    input: rules.hetskew_all.input
+    output: touch("first")
+
+rule mine:
+    input: lambda _: checkpoints.first.get() and "results/me/dispersion.tsv"
+    output: "mine"
+    shell: "cp {input} {output}"
+"""
+    (study / "Snakefile").write_text(MODULE + mine)
+    shutil.rmtree(study / "results")
+    hetskew(study, "run", "mine", "--snakefile=Snakefile")
+    assert (study / "mine").read_text() == (study / "results/me/dispersion.tsv").read_text()
+
+
 def test_the_demo_stops_at_a_users_demo_folder(tmp_path):
     assert_refused(tmp_path, put(tmp_path, "demo/genome.fa"))
 
@@ -106,7 +132,7 @@ def test_files_in_every_folder_outlive_a_run_that_replaces_everything(study):
     hetskew(study, "run")
     assert list(files(study).values()).count(b"mine") == len(names)
     # Of a job's earlier version, nothing else is kept.
-    assert len(list(study.glob("intermediate/count_alleles/*/me/libraries/a1.zip"))) == 1
+    assert len(list(study.glob("intermediate/count_alleles/*/*/me/libraries/a1.zip"))) == 1
 
 
 def test_init_does_not_write_through_a_link(tmp_path):

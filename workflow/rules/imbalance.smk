@@ -36,7 +36,7 @@ rule find_imbalance:
         "logs/find_imbalance/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.workers
+    threads: jobs.few_workers
     resources:
         mem_mb=jobs.memory(1000, 20),
         runtime=jobs.minutes(10, 10),
@@ -59,7 +59,7 @@ rule find_differences:
         "logs/find_differences/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.workers
+    threads: jobs.few_workers
     resources:
         mem_mb=jobs.memory(1000, 20),
         runtime=jobs.minutes(10, 20),

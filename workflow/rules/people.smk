@@ -14,7 +14,7 @@ rule find_cohort_sites:
         "logs/find_cohort_sites/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.people_workers
+    threads: jobs.few_workers
     resources:
         mem_mb=jobs.memory(0, 5, per_thread_mb=1000),
         runtime=jobs.minutes(15, 20),
@@ -37,7 +37,7 @@ rule find_cohort_regions:
         "logs/find_cohort_regions/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.people_workers
+    threads: jobs.few_workers
     resources:
         mem_mb=jobs.memory(0, 5, per_thread_mb=1000),
         runtime=jobs.minutes(15, 20),
@@ -62,7 +62,7 @@ rule find_regulatory_effects:
         "logs/find_regulatory_effects/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.people_workers
+    threads: jobs.few_workers
     resources:
         mem_mb=jobs.memory(0, 5, per_thread_mb=1000),
         runtime=jobs.minutes(15, 20),
@@ -85,7 +85,7 @@ rule fit_design:
         "logs/fit_design/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.people_workers
+    threads: jobs.few_workers
     resources:
         mem_mb=jobs.memory(0, 5, per_thread_mb=1000),
         runtime=jobs.minutes(15, 20),
@@ -108,7 +108,7 @@ rule fit_cross:
         "logs/fit_cross/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.people_workers
+    threads: jobs.few_workers
     resources:
         mem_mb=jobs.memory(0, 5, per_thread_mb=1000),
         runtime=jobs.minutes(15, 20),

@@ -8,17 +8,16 @@ import pandas as pd
 from hetskew.analysis.counts import AlleleCounts
 from hetskew.analysis.datasets import flags_of
 from hetskew.analysis.phasing import chosen_phase
-from hetskew.arrays import Bools, starts_run
 from hetskew.coordinates import SITE_COLUMNS
 from hetskew.models.fdr import benjamini_hochberg
-from hetskew.models.imbalance import ANCHORED, region_table, site_table
+from hetskew.models.imbalance import region_table, site_table
 from hetskew.models.null import Null
 from hetskew.models.snps import Snps
 from hetskew.models.wasp2.dispersion import PublishedNull
 
 READS = ["ref_count", "alt_count", "N"]
 FRACTIONS = ["mu", "mu_low", "mu_high"]
-_EVIDENCE = ["log10_pval", "replicates_agree"]
+ESTIMATES = [*FRACTIONS, "log10_pval", "replicates_agree"]
 TestsAndEstimates = tuple[pd.DataFrame, pd.DataFrame]
 
 
@@ -72,26 +71,28 @@ class Tester:
         table = table.assign(flags=flags_of(sites), p_het=sites["p_het"]).join(sites[[*dna, "id"]])
 
         reads = totals.loc[read, READS[:2]].reset_index(names="site").astype(np.int32)
-        estimates = reads.join(estimates[FRACTIONS].astype("f4")).join(estimates[_EVIDENCE])
+        estimates = reads.join(estimates[ESTIMATES].astype(dict.fromkeys(FRACTIONS, "f4")))
         return table, estimates[totals["N"].to_numpy()[read] > 0]
 
     def regions(self, sites: AlleleCounts, tested: AlleleCounts | None = None) -> TestsAndEstimates:
         """Give `imbalance/<dataset>.regions.tsv.gz`, and the estimates by `chrom` and `region`.
 
-        An estimate is for the haplotype with REF at the passing `site`, in the deepest block.
+        An estimate is for the haplotype with REF at the region's first passing `site`.
         `tested` are the counts for the tests, if their phase differs.
         """
         (dataset,), counts = sites.datasets, sites.by_region()
         every, stray = counts.of_dataset(dataset), counts.strays(dataset, self.fitted)
         estimates = region_table(every, self.fitted, 0, stray)
-        stored = _anchored(counts, every.without(stray), estimates)
+        assert counts.regions is not None
+        stored = counts.regions[["chrom", "region"]].assign(site=counts.first_snps["site"])
+        stored = stored.join(estimates[[*ESTIMATES, "snps_agree"]])
 
         counts = tested.by_region() if tested else counts
         deep = counts.totals(dataset)["N"].to_numpy() >= self.min_count
         counts = counts.keep(deep)
         totals, first, snps = counts.totals(dataset), counts.first_snps, counts.of_dataset(dataset)
         if self._tests_estimates:
-            tests = estimates[deep].drop(columns=ANCHORED)
+            tests = estimates[deep]
         else:
             tests = region_table(snps, self.null, self.pseudocount)
         tests, unnamed = self._judged(tests, snps), ~first["from_vcf"] | first["split"]
@@ -100,23 +101,3 @@ class Tester:
         table = pd.concat([counts.regions, totals, tests], axis=1)
         # `mu` follows the reference allele of this SNP, and has no direction without it.
         return table.assign(flagged_snps=flagged, first_snp=first["pos"]), stored
-
-
-def mirrored(estimates: pd.DataFrame, rows: Bools | pd.Series) -> pd.DataFrame:
-    """Give these rows the other haplotype's fraction."""
-    other = 1 - estimates[["mu", "mu_high", "mu_low"]].to_numpy()
-    fractions = np.where(np.asarray(rows)[:, None], other, estimates[FRACTIONS])
-    return estimates.assign(**dict(zip(FRACTIONS, fractions.T, strict=True)))
-
-
-def _anchored(counts: AlleleCounts, snps: Snps, tests: pd.DataFrame) -> pd.DataFrame:
-    """`oriented` is false where the reads cannot tell which haplotype they favour."""
-    assert counts.regions is not None
-    leads = snps.in_deepest_block()
-    anchor = np.flatnonzero(leads)[starts_run(snps.unit[leads])]
-    table = tests[ANCHORED].set_axis(FRACTIONS, axis=1).join(tests[[*_EVIDENCE, "snps_agree"]])
-    is_one_block = np.bincount(snps.unit, snps.depth * ~leads) == 0
-    table["oriented"] = is_one_block | (table["mu_low"] > 0.5) | (table["mu_high"] < 0.5)
-    table = mirrored(table, ~snps.ref_on_hap1[anchor])
-    reads, site = counts.totals(counts.datasets[0])["N"], counts.snps["site"].to_numpy()[anchor]
-    return table.assign(reads=reads, site=site).join(counts.regions[["chrom", "region"]])

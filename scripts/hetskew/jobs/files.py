@@ -27,7 +27,8 @@ def parents_of(library: Library) -> tuple[str, str] | None:
 
 def genotypes(library: Library) -> str:
     """The name tells whose they are, since the key of the job that reads a VCF does not."""
-    return f"{library.folder}/genotypes.{short_hash([library.individual, parents_of(library)])}.zip"
+    whose = short_hash([library.individual, parents_of(library)])
+    return f"individuals/{library.folder}/genotypes.{whose}.zip"
 
 
 def panel(library: Library) -> str:
@@ -35,28 +36,28 @@ def panel(library: Library) -> str:
 
 
 def counted(library: Library) -> str:
-    return f"{library.folder}/libraries/{library.sample}.zip"
+    return f"individuals/{library.folder}/libraries/{library.sample}.zip"
 
 
 def sites(individual: str) -> str:
-    return f"{individual}/sites.zip"
+    return f"individuals/{individual}/sites.zip"
 
 
 def null(individual: str, dataset: str, method: str = "robust") -> str:
-    return f"{individual}/nulls/{dataset}.{method}.npz"
+    return f"individuals/{individual}/nulls/{dataset}.{method}.npz"
 
 
 def checks(individual: str, dataset: str) -> str:
     """A dataset's stray SNPs, and the agreement of its replicates."""
-    return f"{individual}/checks/{dataset}.zip"
+    return f"individuals/{individual}/checks/{dataset}.zip"
 
 
 def estimates(individual: str, dataset: str) -> str:
-    return f"{individual}/estimates/{dataset}.zip"
+    return f"individuals/{individual}/estimates/{dataset}.zip"
 
 
 def summary(individual: str) -> str:
-    return f"{individual}/summary.zip"
+    return f"individuals/{individual}/summary.zip"
 
 
 class Layout:

@@ -14,7 +14,7 @@ _SETTINGS = "reference", "allow_monoallelic", "mapping_bias", "dna_control", "ge
 
 def _bias_files(study: Study, individual: str) -> list[str]:
     chunks = study.bias_chunks if study.simulated(individual) else 0
-    return [f"{individual}/bias{chunk}.zip" for chunk in range(chunks)]
+    return [f"individuals/{individual}/bias{chunk}.zip" for chunk in range(chunks)]
 
 
 def add_simulations(jobs: Jobs, study: Study) -> None:

@@ -23,7 +23,7 @@ def modelled(study: Study, individual: str) -> dict[str, list[str]]:
 
 
 def _stored(individual: str, unit: str, name: str) -> str:
-    return f"{individual}/{unit}/{name}"
+    return f"individuals/{individual}/{unit}/{name}"
 
 
 def _likelihood_task(layout: Layout, name: str, unit: str, datasets: list[str]) -> dict[str, Any]:

@@ -10,14 +10,16 @@ import os
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import lru_cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from hetskew.errors import AnyPath, InputError, StudyError
 from hetskew.jobs.job import Job
 from hetskew.jobs.plan import TARGETS, Plan
-from hetskew.reruns.ledger import Ledger, not_ours
+from hetskew.reruns.ledger import LIST, Ledger, not_ours
+from hetskew.reruns.provenance import begin_results
 from hetskew.reruns.publishing import (
     PROVENANCE,
     RESULTS,
@@ -37,6 +39,7 @@ MOST_WORKERS = 8
 _STEP_CORES, _WORKERS_MB = 16, 8000
 # Files that are smaller would not repay the start of a second process.
 _SMALL_MB = 30
+_PARTS_A_WORKER, _MB_A_WORKER = 12, 100
 Function = Callable[..., Any]
 
 
@@ -46,9 +49,23 @@ def _told_briefly() -> Iterator[None]:
     try:
         yield
     except StudyError as error:
-        sys.exit(str(error))
+        print(error, file=sys.stderr)
+        sys.exit(1)
     except (InputError, OSError) as error:
-        sys.exit(printable_lines(f"hetskew: {disk_problem(error) or error}"))
+        print(printable_lines(f"hetskew: {disk_problem(error) or error}"), file=sys.stderr)
+        sys.exit(1)
+
+
+@lru_cache(maxsize=1)
+def _checked_ledger(plan: Plan, version: object) -> Ledger:
+    """Read that of results/ once for each version, unless the folder is not for this run."""
+    check_list_is_kept(ledger := Ledger(RESULTS))
+    folders = {name.partition("/")[0] for name in plan.results}
+    others = (name for name in ledger.entries if name.partition("/")[0] not in folders)
+    if plan.study.is_demo and any((RESULTS / name).exists() for name in others):
+        cause = "it holds a study's results, and with no study given the demo would replace them"
+        raise InputError(RESULTS, cause, "add --configfile, or run the demo in another folder")
+    return ledger
 
 
 class Rules:
@@ -117,8 +134,11 @@ class Rules:
         fitting = int(_WORKERS_MB // (500 + 20 * max(sizes)))
         return max(1, min(len(sizes), share, fitting, MOST_WORKERS))
 
-    def people_workers(self, wildcards: Any) -> int:
-        return min(len(self._job(wildcards).work["people"]), MOST_WORKERS)
+    def few_workers(self, wildcards: Any) -> int:
+        """For the quick steps that run beside each other, a second worker needs much to do."""
+        job = self._job(wildcards)
+        parts, mb = len(job.work.get("people", job.reads)), sum(job.task_mb())
+        return min(1 + parts // _PARTS_A_WORKER + int(mb // _MB_A_WORKER), parts, MOST_WORKERS)
 
     def readers(self, most: int) -> Function:
         return lambda wildcards: most if sum(self._job(wildcards).task_mb()) > _SMALL_MB else 1
@@ -145,18 +165,11 @@ class Rules:
 
     # The files outside intermediate/.
 
-    @cached_property
+    @property
     def _ledger(self) -> Ledger:
-        """That of results/, unless that folder is not for this run to change."""
-        check_list_is_kept(ledger := Ledger(RESULTS))
-        folders = {name.partition("/")[0] for name in self.plan.results}
-        others = (name for name in ledger.entries if name.partition("/")[0] not in folders)
-        if self.study.is_demo and any((RESULTS / name).exists() for name in others):
-            cause = (
-                "it holds a study's results, and with no study given the demo would replace them"
-            )
-            raise InputError(RESULTS, cause, "add --configfile, or run the demo in another folder")
-        return ledger
+        """That of results/. After another workflow's checkpoint, this run may have changed it."""
+        stat = os.stat(RESULTS / LIST) if os.path.exists(RESULTS / LIST) else None
+        return _checked_ledger(self.plan, stat and (stat.st_ino, stat.st_mtime_ns))
 
     def _outdated(self, sources: Mapping[str, Source], *, rewritten: Collection[str] = ()) -> bool:
         """Whether any of these results is due. Stops the run if that would harm a user's file."""
@@ -215,6 +228,10 @@ class Rules:
         """A named result comes with those that it is made from, and is due whenever they are."""
         name, path = wildcards.result, f"results/{wildcards.result}"
         if not (source := self.plan.results.get(name)):
+            with _told_briefly():
+                if self._ledger.is_ours(name):  # Snakemake would take it for a user's input.
+                    cause = "it is an earlier result, which the study no longer has"
+                    raise InputError(path, cause, "ask for another, or use a copy of it")
             # Snakemake then tries the user's own rules, or names this as what is missing.
             return [f"(hetskew makes no file {path} in this study)"]
         self._named.add(name)
@@ -233,7 +250,15 @@ class Rules:
         return [f"results/{n}" for n, one in self.wanted.items() if ledger.is_current(n, one.key)]
 
     def publish_finished(self) -> None:
-        """After a failed run, give the user the results of the jobs that did finish."""
-        if os.path.isdir(self.plan.provenance.folder):
-            with suppress(InputError, OSError):  # The run has said what went wrong.
-                publish({n: one for n, one in self.wanted.items() if os.path.exists(one.path)})
+        """Give the results of the jobs that are done, if the run has stopped short of copying them.
+
+        That is so after a failure, or under an option such as --until.
+        """
+        ledger, job = Ledger(RESULTS), self.plan.provenance
+        due = {n: one for n, one in self.wanted.items() if not ledger.is_current(n, one.key)}
+        # A failed run has said what went wrong, and the next run meets what is left.
+        with suppress(InputError, OSError), TemporaryDirectory() as scratch:
+            if due.pop(PROVENANCE, None):
+                begin_results(job.work, job.given, job.key, f"{scratch}/{PROVENANCE}")
+            if finished := {n: one for n, one in due.items() if os.path.exists(one.path)}:
+                publish(finished)

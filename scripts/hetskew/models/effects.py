@@ -5,8 +5,8 @@ from functools import cache
 
 import autograd.numpy as anp
 import numpy as np
+import scipy  # It loads `optimize`, which is slow to import, only when that is used.
 from autograd.tracer import getval
-from scipy.optimize import brentq, minimize_scalar
 
 from hetskew.arrays import Floats
 from hetskew.models import grid
@@ -52,11 +52,15 @@ def noise_limit(objective: Callable[[float], float]) -> float:
 
     # It can peak both at narrow noise with many effects, and at wide noise with few.
     near, step = min(_LOG_SD_SCAN, key=loss), _LOG_SD_SCAN[1] - _LOG_SD_SCAN[0]
-    best = minimize_scalar(loss, bounds=(near - step, near + step), options={"xatol": 0.01}).x
+    best = scipy.optimize.minimize_scalar(
+        loss, bounds=(near - step, near + step), options={"xatol": 0.01}
+    ).x
     limit = loss(best) + _DROP
     inner = max([best, *(point for point in _LOG_SD_SCAN if loss(point) < limit)])
     if loss(inner + step) > limit:
-        inner = brentq(lambda log_sd: loss(log_sd) - limit, inner, inner + step, xtol=0.002)
+        inner = scipy.optimize.brentq(
+            lambda log_sd: loss(log_sd) - limit, inner, inner + step, xtol=0.002
+        )
     return float(np.exp(inner))
 
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import autograd.numpy as anp
 import numpy as np
+import scipy  # It loads `optimize`, which is slow to import, only when that is used.
 from autograd import value_and_grad
-from scipy.optimize import minimize
 from scipy.special import logit
 from threadpoolctl import threadpool_limits
 
@@ -89,7 +89,7 @@ def fit_model(snps: Snps, bias: Floats | float | None = None) -> Null:
         starts.append((score(null.unit_sd) + log_prior, start))
     start = max(starts, key=lambda scored: scored[0])[1]
     spread = unpack.spread(repeats.sum())
-    best = minimize(
+    best = scipy.optimize.minimize(
         value_and_grad(loss),
         start / spread,
         jac=True,

@@ -11,19 +11,17 @@ from scipy.special import expit, logit
 
 from hetskew.arrays import Bools, Floats, starts_run, sum_by
 from hetskew.models import grid
-from hetskew.models.agreement import agreement_columns, checked_blocks, stray_snps
+from hetskew.models.agreement import agreement_columns, stray_snps, unit_curves
 from hetskew.models.baseline import Baseline
-from hetskew.models.curves import Curves, laid_out
+from hetskew.models.curves import Curves
 from hetskew.models.fdr import benjamini_hochberg
 from hetskew.models.fit import fit_model
 from hetskew.models.null import Null
 from hetskew.models.reading import Reading, read_curves
 from hetskew.models.snps import Snps
 from hetskew.models.wasp2.dispersion import PublishedNull, fit_published
-from hetskew.models.wasp2.profile import profile
 
 METHODS = ("robust", "single", "linear")
-ANCHORED = ["anchored_mu", "anchored_mu_low", "anchored_mu_high"]
 _NO_SD = 0.001
 _PUBLISHED_CHUNK = 40_000  # SNPs.
 
@@ -191,11 +189,7 @@ def site_table(snps: Snps, null: Null | PublishedNull, pseudocount: float) -> pd
 def region_table(
     snps: Snps, null: Null | PublishedNull, pseudocount: float, stray: Bools | None = None
 ) -> pd.DataFrame:
-    """`region_tests`, for counts that are already checked.
-
-    Given its `stray_snps`, the table also has `ANCHORED`: the estimate for the first haplotype of
-    the region's deepest block, which says more than `mu` where the first SNP has few reads.
-    """
+    """`region_tests`, for counts that are already checked, and their `stray_snps` if known."""
     table = _tests(snps, null, pseudocount, stray)
     on_hap1, phased = snps.ref_on_hap1[starts_run(snps.unit)], snps.phased
     mu, change = table["mu"], table.pop("log2_fold_change")
@@ -211,7 +205,6 @@ def region_table(
 def _tests(
     snps: Snps, null: Null | PublishedNull, pseudocount: float, known: Bools | None = None
 ) -> pd.DataFrame:
-    anchored = {}
     distinct, kind = (snps if isinstance(null, Null) else snps.summed()).distinct()
     if isinstance(null, Null):
         if null.libraries != snps.libraries:
@@ -225,18 +218,10 @@ def _tests(
             stray[_in_company(distinct)] = known[_in_company(snps)]
         agreement = agreement_columns([distinct], [null], stray)
         kept = distinct.without(stray).padded(pseudocount)
-        parts, from_deepest = [], []
-        for layout, curves in laid_out(kept, null):
-            blocks = checked_blocks(layout, curves, null)
-            parts.append(_read(layout.unit_curves(blocks).blurred(null.unit_sd)))
-            if known is not None:
-                as_given = np.full(len(layout.unit_of_block), 0.5)
-                as_given[layout.block[layout.snps.in_deepest_block()]] = 1
-                led = layout.unit_curves(blocks, as_given).blurred(null.unit_sd)
-                from_deepest.append(_read(led)[3:])
-        if from_deepest:
-            anchored = dict(zip(ANCHORED, expit(np.hstack(from_deepest)), strict=True))
+        parts = [_read(one.blurred(null.unit_sd)) for one in unit_curves(kept, null)]
     else:
+        from hetskew.models.wasp2.profile import profile  # Slow to import.
+
         unknown = pd.array([None] * distinct.units, "boolean")
         agreement = {"replicates_agree": unknown, "snps_agree": unknown}
         kept = distinct.padded(pseudocount)
@@ -252,7 +237,6 @@ def _tests(
             **significance_columns(reading, np.bincount(kind)),
             "log2_fold_change": _log2_fold_change(reading, sum_by(distinct.unit, distinct.depth)),
             **agreement,
-            **anchored,
         }
     )
     return table.take(kind).reset_index(drop=True)

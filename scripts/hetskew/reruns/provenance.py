@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
-from hetskew.errors import AnyPath
+from hetskew.errors import AnyPath, listing
 from hetskew.formats.atomic import atomic
+from hetskew.messages import PROGRESS, log
 from hetskew.reruns.code import LIBRARIES, code_hash, step_names
-from hetskew.reruns.fingerprints import BLOCK_BYTES, BLOCKS, identity
+from hetskew.reruns.fingerprints import BLOCK_BYTES, BLOCKS, Fingerprints, identity
+from hetskew.reruns.publishing import PROVENANCE, SUPERSEDED, Source, publish, retire
 
 if TYPE_CHECKING:
     from hetskew.study.plan import Study
@@ -65,7 +67,25 @@ def provenance(description: Mapping[str, Any], inputs: Iterable[str]) -> dict[st
     }
 
 
-def write_provenance(path: AnyPath, record: Mapping[str, Any]) -> None:
+def _write(path: AnyPath, record: Mapping[str, Any]) -> None:
     with atomic(path) as partial:
         text = yaml.safe_dump(record, sort_keys=False, allow_unicode=True)
         partial.write_text(_HEADER + text, encoding="utf-8")
+
+
+def begin_results(
+    work: Mapping[str, Any], fingerprints: Mapping[str, str], key: str, path: str
+) -> None:
+    """Move stale results aside, and put the new record in results/ by way of `path`.
+
+    The other arguments are those of the job `record_provenance`.
+    """
+    record = provenance(work["description"], work["inputs"])
+    Fingerprints().check(fingerprints)
+    moved, left = retire(work["keys"] | {PROVENANCE: key})
+    if moved:
+        log.log(PROGRESS, "moved %d earlier results to %s/.", moved, SUPERSEDED)
+    if left:
+        log.warning("these are out of date, but stay as you have changed them: %s.", listing(left))
+    _write(path, record)
+    publish({PROVENANCE: Source(path, key)})

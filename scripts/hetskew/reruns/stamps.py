@@ -27,8 +27,9 @@ def make_stamps(outputs: Iterable[str]) -> None:
 
 def backdate(output: str) -> None:
     """An output from a machine whose clock is ahead would be newer than any stamp."""
-    if os.path.exists(output) and os.path.getmtime(output) > time.time() - 1:
-        os.utime(output, (1, 1))
+    for path in (output, f"{output}/.snakemake_timestamp"):  # The second dates a folder.
+        if os.path.exists(path) and os.path.getmtime(path) > time.time() - 1:
+            os.utime(path, (1, 1))
 
 
 def stamp(output: str, *, is_outdated: bool) -> str:

@@ -39,6 +39,7 @@ def job_folder(final: Path) -> Iterator[Path]:
     name = final.name.rpartition(".")[0]
     scratch = final.with_name(f"{name}.{uuid4().hex[:16]}.partial")
     scratch.mkdir(parents=True)
+    killed, earlier = namesakes(scratch, ".partial"), namesakes(final)
     (scratch / _WRITTEN).touch()
     try:
         yield scratch
@@ -50,7 +51,7 @@ def job_folder(final: Path) -> Iterator[Path]:
             scratch.rename(final)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
-    for killed in namesakes(scratch, ".partial"):
-        shutil.rmtree(killed, ignore_errors=True)
-    for earlier in namesakes(final):
-        _remove(earlier)
+    for folder in killed:
+        shutil.rmtree(folder, ignore_errors=True)
+    for folder in earlier:
+        _remove(folder)

@@ -13,13 +13,13 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from hetskew.errors import AnyPath
-from hetskew.messages import log
+from hetskew.messages import PROGRESS, log
 from hetskew.progress import watched
 from hetskew.reruns.fingerprints import Fingerprints
 from hetskew.running.address_space import reuse_freed_memory
 from hetskew.running.folders import KEY, job_folder, namesakes
 from hetskew.running.interrupts import end_job_quietly
-from hetskew.running.logs import PROGRESS, known_problem, log_to, whose
+from hetskew.running.logs import known_problem, log_to, whose
 from hetskew.running.workers import Workers, workers
 
 

@@ -9,10 +9,9 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from hetskew.errors import AnyPath, InputError, StudyError
-from hetskew.messages import log
+from hetskew.messages import PROGRESS, log
 
 _PROBLEM = "PROBLEM "
-PROGRESS = logging.INFO + 5
 _NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 

@@ -10,7 +10,6 @@ import pandas as pd
 
 from hetskew.analysis.counts import AlleleCounts
 from hetskew.analysis.datasets import load_intervals
-from hetskew.analysis.imbalance import mirrored
 from hetskew.analysis.joint_inputs import haplotype_names, phase_table
 from hetskew.arrays import Ints, starts_run
 from hetskew.filters.sites import PASS
@@ -19,7 +18,7 @@ from hetskew.formats.store import load_record, load_table
 from hetskew.models.joint.regions import lone_phase
 from hetskew.models.null import Null
 from hetskew.summary.calls import JOINT_COLUMNS, TEST_COLUMNS, recommended
-from hetskew.summary.effects import anchor_first, region_effects
+from hetskew.summary.effects import anchor_first, mirrored, region_effects
 from hetskew.summary.matching import find_contrasted, find_own, find_sites
 from hetskew.summary.names import joined, name_regions
 from hetskew.summary.tables import Summary
@@ -138,12 +137,11 @@ def _regions(sources: Sources, sites: pd.DataFrame, passing: Ints) -> tuple[Summ
         **{"class": classes["class"].astype("Int64")},
         covered=units.index < len(classes),
     )
-    effects = {
-        name: region_effects(
-            load_table(sources.estimates[name], "regions"), counts, name, ref_on_hap1
-        )
-        for name in counts.datasets
-    }
+    effects = {}
+    for name in counts.datasets:
+        null = load_record(sources.nulls[name], Null)
+        tested = load_table(sources.estimates[name], "regions")
+        effects[name] = region_effects(counts, name, null, tested, order, ref_on_hap1)
     finders = {name: partial(find_own, regions) for name, regions in own.items()}
     in_contrast = partial(find_contrasted, sites, counts.regions, members)
     summary = sources.summary("regions", units, effects, finders, in_contrast)

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 
 from hetskew.analysis.counts import AlleleCounts
-from hetskew.analysis.imbalance import mirrored
-from hetskew.arrays import Bools, Ints
+from hetskew.analysis.imbalance import ESTIMATES, FRACTIONS
+from hetskew.arrays import Bools, Ints, starts_run
 from hetskew.coordinates import position_keys
+from hetskew.models.imbalance import region_table
+from hetskew.models.null import Null
 
 
 def anchor_first(counts: AlleleCounts, phase: pd.DataFrame, by_vcf: Bools) -> Ints:
@@ -21,18 +23,44 @@ def anchor_first(counts: AlleleCounts, phase: pd.DataFrame, by_vcf: Bools) -> In
     return np.lexsort((-weight, snps.doubted, snps.block, -of_block, ~named, unit))
 
 
-def region_effects(
-    estimates: pd.DataFrame, counts: AlleleCounts, dataset: str, ref_on_hap1: Bools
-) -> pd.DataFrame:
-    """Turn the estimates of a dataset's own regions to haplotype 1, and index them by unit.
+def mirrored(results: pd.DataFrame, rows: Bools | pd.Series) -> pd.DataFrame:
+    """Give these rows the other haplotype's fraction."""
+    other = 1 - results[["mu", "mu_high", "mu_low"]].to_numpy()
+    fractions = np.where(np.asarray(rows)[:, None], other, results[FRACTIONS])
+    return results.assign(**dict(zip(FRACTIONS, fractions.T, strict=True)))
 
-    The common phase only mirrors an estimate as a whole. To use it for the other SNPs would count
-    the dataset's reads twice, and so make a balanced region look skewed.
+
+def region_effects(
+    counts: AlleleCounts,
+    dataset: str,
+    null: Null,
+    tested: pd.DataFrame,
+    order: Ints,
+    ref_on_hap1: Bools,
+) -> pd.DataFrame:
+    """Give the `reads` and haplotype 1's fraction, indexed by region.
+
+    `tested` has the test's estimates, which follow each region's first SNP. Where the phase between
+    that and the anchor is unknown, the anchor's haplotype needs an estimate of its own.
+
+    Only the anchor's phase is taken from the joint model. Any other would count the dataset's
+    reads twice, and so make a balanced region look skewed. `oriented` is false where the dataset's
+    own reads cannot tell which haplotype they favour.
     """
     assert counts.own_regions is not None
-    own = counts.own_regions[dataset][["chrom", "region", "unit"]]
-    table = estimates.merge(own).sort_values("unit")
-    unit, site = table.pop("unit").to_numpy(), table.pop("site").to_numpy()
-    rows = position_keys(counts.unit, counts.snps["site"].to_numpy())
-    anchor = np.searchsorted(rows, position_keys(unit, site))
-    return mirrored(table.drop(columns=["chrom", "region"]), ~ref_on_hap1[anchor]).set_axis(unit)
+    snps, unit = counts.of_dataset(dataset), counts.unit
+    anchor, own = order[starts_run(unit[order])], counts.own_regions[dataset]
+    tested = tested.merge(own[["chrom", "region", "unit"]]).set_index("unit")
+    rows = position_keys(unit, counts.snps["site"].to_numpy())
+    first = np.searchsorted(rows, position_keys(tested.index.to_numpy(), tested["site"].to_numpy()))
+    is_linked = snps.block[first] == snps.block[anchor[tested.index]]
+    parts = [mirrored(tested, ~ref_on_hap1[first])[is_linked]]
+    if len(apart := np.sort(tested.index[~is_linked])):
+        led = order[np.isin(unit[order], apart)]
+        table = region_table(snps[led], null, 0, counts.strays(dataset, null)[led])
+        parts.append(mirrored(table, ~ref_on_hap1[anchor[apart]]).set_axis(apart))
+    table = pd.concat(part[[*ESTIMATES, "snps_agree"]] for part in parts).sort_index()
+    elsewhere = np.bincount(unit, snps.depth * (snps.block != snps.block[anchor][unit]))
+    is_clear = (table["mu_low"] > 0.5) | (table["mu_high"] < 0.5)
+    oriented = (elsewhere[table.index] == 0) | is_clear
+    return table.assign(oriented=oriented, reads=counts.totals(dataset)["N"].take(table.index))

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # It loads `optimize`, which is slow to import, only when that is used.
 from numpy.typing import ArrayLike
-from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from hetskew.arrays import Floats, Ints, distinct_rows
@@ -110,7 +110,7 @@ def _maximise(
     if sloped and np.ptp(depth) > 0:
         trend_ranges.append((-np.inf, np.inf))
     for trend_range in trend_ranges:
-        best = minimize(
+        best = scipy.optimize.minimize(
             loss,
             best,
             jac=True,

@@ -141,7 +141,7 @@ def _with_profiles(options: list[str], given: argparse.Namespace) -> list[str]:
     if names[1:] and list(map(int, version("snakemake").split(".")[:2])) < [9, 19]:
         cause = "Snakemake before 9.19 would use only the last"
         raise InputError("--profile is repeated", cause, "upgrade Snakemake, or merge the profiles")
-    if names == ["laptop"]:
+    if names and not any(name == "none" or _is_users_profile(name) for name in names):
         # The usual rate. While jobs wait, Snakemake plans again in each span for each finished job.
         added.append("--max-jobs-per-timespan=6000/1m")
     if names == ["laptop"] and given.jobs and not given.cores:

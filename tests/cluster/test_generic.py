@@ -80,8 +80,8 @@ def test_an_individuals_datasets_share_jobs_that_ask_for_their_sum(tmp_path, mon
     hetskew(tmp_path, "run", "imbalance", "--profile=generic", command, POLLING)
 
     jobs = [line.split() for line in (tmp_path / "submitted").read_text().splitlines()]
-    assert [job[:2] for job in jobs] == [["fit_nulls", "2"], ["find_imbalance", "2"]]
-    assert all(2000 <= int(job[2]) < 2010 for job in jobs)
+    assert [job[:2] for job in jobs] == [["fit_nulls", "2"], ["find_imbalance", "1"]]
+    assert all(0 <= int(memory) - 1000 * int(threads) < 10 for _, threads, memory in jobs)
     results = tmp_path / "results/individual"
     assert read(results / "imbalance/b.sites.tsv.gz")["ref_count"].tolist() == [30]
     assert read(results / "dispersion.tsv")["dataset"].tolist() == ["a", "b"]

@@ -30,7 +30,7 @@ def test_the_objectives_gradient_equals_finite_differences(monkeypatch, librarie
         seen.append((objective, start))
         return minimize(objective, start, **options)
 
-    monkeypatch.setattr(fit, "minimize", spy)
+    monkeypatch.setattr("scipy.optimize.minimize", spy)
     design = replicates.ReplicateScenario(
         "edited SNP", libraries, 15, (1, 4), imbalanced=0.3, planted=0.3
     )

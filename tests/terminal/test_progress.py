@@ -71,14 +71,15 @@ def test_a_vcf_tells_how_far_it_is_read(tmp_path):
 
 
 def test_a_fit_declares_its_steps_but_says_nothing_and_starts_no_thread(monkeypatch, capfd, caplog):
-    told, climb, threads = [], em.climb, threading.active_count()
+    told, ascent, threads = [], em.ascent, threading.active_count()
 
-    def watched_climb(*arguments, **options):
-        told.extend(lines_of(10))
-        assert threading.active_count() == threads
-        return climb(*arguments, **options)
+    def watched_ascent(*arguments):
+        for step in ascent(*arguments):
+            yield step
+            told.extend(lines_of(10))
+            assert threading.active_count() == threads
 
-    monkeypatch.setattr(em, "climb", watched_climb)
+    monkeypatch.setattr(em, "ascent", watched_ascent)
     monkeypatch.setattr(progress, "FIRST_SECONDS", 1e-6)
     caplog.set_level(logging.DEBUG)
     ref = np.random.default_rng(1).binomial(30, 0.5, (200, 2))

@@ -117,10 +117,10 @@ def test_a_damaged_result_is_no_failure(monkeypatch):
     said = []
     monkeypatch.setattr(display, "_say_last", said.append)
     study = SimpleNamespace(config={"fdr": 0.05}, individuals=["me"], samples={})
-    rules = SimpleNamespace(
+    delivery = SimpleNamespace(
         study=study, asked=[], current_results=lambda: ["results/me/joint/bic.tsv"]
     )
-    monkeypatch.setattr(display, "run", display.Run(rules))
+    monkeypatch.setattr(display, "run", display.Run(delivery))
     display.show_summary()
     assert "cannot be summarised" in said[0]
 

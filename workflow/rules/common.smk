@@ -16,12 +16,15 @@ from hetskew.running import address_space
 
 address_space.reserve_little()  # Before the slow imports.
 
-from hetskew.jobs.rules import RECEIPT, Rules
+from hetskew.jobs.delivery import RECEIPT, Delivery
+from hetskew.jobs.resources import Needs
+from hetskew.jobs.rules import JobLookup
 from hetskew.running.folders import KEY
 from hetskew.terminal import display
 
-jobs = Rules(config, workflow.configfiles, as_module=IS_MODULE)
-display.follow(jobs)
+jobs = JobLookup(config, workflow.configfiles, as_module=IS_MODULE)
+needs, delivery = Needs(jobs), Delivery(jobs)
+display.follow(delivery)
 made_by = jobs.made_by
 COUNTS = made_by("count_alleles", "import_counts", "split_cells")
 ENV = "../../envs/hetskew.yaml"

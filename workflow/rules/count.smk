@@ -15,10 +15,10 @@ rule count_alleles:
         "logs/count_alleles/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.readers(2)
+    threads: needs.readers(2)
     resources:
-        mem_mb=jobs.memory(800, 0.3),
-        runtime=jobs.minutes(10, 3),
+        mem_mb=needs.memory(800, 0.3),
+        runtime=needs.minutes(10, 3),
     params:
         job=jobs.params,
     script:
@@ -37,10 +37,10 @@ rule import_counts:
         "logs/import_counts/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.workers
+    threads: needs.workers
     resources:
-        mem_mb=jobs.memory(800, 30),
-        runtime=jobs.minutes(10, 3),
+        mem_mb=needs.memory(800, 30),
+        runtime=needs.minutes(10, 3),
     params:
         job=jobs.params,
     script:
@@ -60,8 +60,8 @@ rule split_cells:
         ENV
     threads: 1
     resources:
-        mem_mb=jobs.memory(800, 8),
-        runtime=jobs.minutes(10, 10),
+        mem_mb=needs.memory(800, 8),
+        runtime=needs.minutes(10, 10),
     params:
         job=jobs.params,
     script:

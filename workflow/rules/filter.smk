@@ -17,8 +17,8 @@ rule simulate_bias:
         ENV
     threads: 4
     resources:
-        mem_mb=jobs.memory(1500, 5),
-        runtime=jobs.minutes(120, 10),
+        mem_mb=needs.memory(1500, 5),
+        runtime=needs.minutes(120, 10),
     params:
         job=jobs.params,
     script:
@@ -40,10 +40,10 @@ rule filter_sites:
         "logs/filter_sites/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.workers
+    threads: needs.workers
     resources:
-        mem_mb=jobs.memory(1000, 5),
-        runtime=jobs.minutes(10, 5),
+        mem_mb=needs.memory(1000, 5),
+        runtime=needs.minutes(10, 5),
     params:
         job=jobs.params,
     script:

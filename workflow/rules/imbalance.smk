@@ -13,10 +13,10 @@ rule fit_nulls:
         "logs/fit_nulls/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.workers
+    threads: needs.workers
     resources:
-        mem_mb=jobs.memory(1000, 20),
-        runtime=jobs.minutes(10, 5),
+        mem_mb=needs.memory(1000, 20),
+        runtime=needs.minutes(10, 5),
     params:
         job=jobs.params,
     script:
@@ -36,10 +36,10 @@ rule find_imbalance:
         "logs/find_imbalance/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.few_workers
+    threads: needs.few_workers
     resources:
-        mem_mb=jobs.memory(1000, 20),
-        runtime=jobs.minutes(10, 10),
+        mem_mb=needs.memory(1000, 20),
+        runtime=needs.minutes(10, 10),
     params:
         job=jobs.params,
     script:
@@ -59,10 +59,10 @@ rule find_differences:
         "logs/find_differences/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.few_workers
+    threads: needs.few_workers
     resources:
-        mem_mb=jobs.memory(1000, 20),
-        runtime=jobs.minutes(10, 20),
+        mem_mb=needs.memory(1000, 20),
+        runtime=needs.minutes(10, 20),
     params:
         job=jobs.params,
     script:

@@ -14,10 +14,10 @@ rule joint_likelihoods:
         "logs/joint_likelihoods/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.workers
+    threads: needs.workers
     resources:
-        mem_mb=jobs.memory(1500, 15),
-        runtime=jobs.minutes(25, 30),
+        mem_mb=needs.memory(1500, 15),
+        runtime=needs.minutes(25, 30),
     params:
         job=jobs.params,
     script:
@@ -36,8 +36,8 @@ rule fit_classes:
         ENV
     threads: 1
     resources:
-        mem_mb=jobs.memory(400, 12),
-        runtime=jobs.minutes(15, 200),
+        mem_mb=needs.memory(400, 12),
+        runtime=needs.minutes(15, 200),
     params:
         job=jobs.params,
     script:
@@ -55,10 +55,10 @@ rule select_model:
         "logs/select_model/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.workers
+    threads: needs.workers
     resources:
-        mem_mb=jobs.memory(1000, 15),
-        runtime=jobs.minutes(10, 30),
+        mem_mb=needs.memory(1000, 15),
+        runtime=needs.minutes(10, 30),
     params:
         job=jobs.params,
     script:

@@ -14,10 +14,10 @@ rule find_cohort_sites:
         "logs/find_cohort_sites/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.few_workers
+    threads: needs.few_workers
     resources:
-        mem_mb=jobs.memory(0, 5, per_thread_mb=1000),
-        runtime=jobs.minutes(15, 20),
+        mem_mb=needs.memory(0, 5, per_thread_mb=1000),
+        runtime=needs.minutes(15, 20),
     params:
         job=jobs.params,
     script:
@@ -37,10 +37,10 @@ rule find_cohort_regions:
         "logs/find_cohort_regions/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.few_workers
+    threads: needs.few_workers
     resources:
-        mem_mb=jobs.memory(0, 5, per_thread_mb=1000),
-        runtime=jobs.minutes(15, 20),
+        mem_mb=needs.memory(0, 5, per_thread_mb=1000),
+        runtime=needs.minutes(15, 20),
     params:
         job=jobs.params,
     script:
@@ -62,10 +62,10 @@ rule find_regulatory_effects:
         "logs/find_regulatory_effects/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.few_workers
+    threads: needs.few_workers
     resources:
-        mem_mb=jobs.memory(0, 5, per_thread_mb=1000),
-        runtime=jobs.minutes(15, 20),
+        mem_mb=needs.memory(0, 5, per_thread_mb=1000),
+        runtime=needs.minutes(15, 20),
     params:
         job=jobs.params,
     script:
@@ -85,10 +85,10 @@ rule fit_design:
         "logs/fit_design/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.few_workers
+    threads: needs.few_workers
     resources:
-        mem_mb=jobs.memory(0, 5, per_thread_mb=1000),
-        runtime=jobs.minutes(15, 20),
+        mem_mb=needs.memory(0, 5, per_thread_mb=1000),
+        runtime=needs.minutes(15, 20),
     params:
         job=jobs.params,
     script:
@@ -108,10 +108,10 @@ rule fit_cross:
         "logs/fit_cross/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.few_workers
+    threads: needs.few_workers
     resources:
-        mem_mb=jobs.memory(0, 5, per_thread_mb=1000),
-        runtime=jobs.minutes(15, 20),
+        mem_mb=needs.memory(0, 5, per_thread_mb=1000),
+        runtime=needs.minutes(15, 20),
     params:
         job=jobs.params,
     script:

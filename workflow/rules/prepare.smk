@@ -6,7 +6,7 @@ if jobs.study.is_demo:
     rule simulate_demo:
         """Simulate the demo's files."""
         input:
-            jobs.demo_unsimulated,
+            delivery.demo_unsimulated,
         output:
             list(jobs.plan.simulated),
         log:
@@ -33,8 +33,8 @@ rule index_reference:
         ENV
     threads: 1
     resources:
-        mem_mb=jobs.memory(500, 0),
-        runtime=jobs.minutes(10, 3),
+        mem_mb=needs.memory(500, 0),
+        runtime=needs.minutes(10, 3),
     params:
         job=jobs.params,
     script:
@@ -54,8 +54,8 @@ rule index_aligner:
         ENV
     threads: 1 if jobs.study.config["aligner"] == "bwa" else 8
     resources:
-        mem_mb=jobs.memory(1000, 0),
-        runtime=jobs.minutes(15, 60),
+        mem_mb=needs.memory(1000, 0),
+        runtime=needs.minutes(15, 60),
     params:
         job=jobs.params,
     script:
@@ -73,10 +73,10 @@ rule read_regions:
     localrule: True
     conda:
         ENV
-    threads: jobs.workers
+    threads: needs.workers
     resources:
-        mem_mb=jobs.memory(1500, 2),
-        runtime=jobs.minutes(10, 10),
+        mem_mb=needs.memory(1500, 2),
+        runtime=needs.minutes(10, 10),
     params:
         job=jobs.params,
     script:
@@ -94,10 +94,10 @@ rule read_genotypes:
         "logs/read_genotypes/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.workers
+    threads: needs.workers
     resources:
-        mem_mb=jobs.memory(1500, 0),
-        runtime=jobs.minutes(15, 10),
+        mem_mb=needs.memory(1500, 0),
+        runtime=needs.minutes(15, 10),
     params:
         job=jobs.params,
     script:
@@ -117,8 +117,8 @@ rule find_candidates:
         ENV
     threads: 1
     resources:
-        mem_mb=jobs.memory(4000, 0),
-        runtime=jobs.minutes(20, 15),
+        mem_mb=needs.memory(4000, 0),
+        runtime=needs.minutes(20, 15),
     params:
         job=jobs.params,
     script:

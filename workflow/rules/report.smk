@@ -18,10 +18,10 @@ rule summarise:
         "logs/summarise/{name}.{key}.log",
     conda:
         ENV
-    threads: jobs.workers
+    threads: needs.workers
     resources:
-        mem_mb=jobs.memory(1500, 5),
-        runtime=jobs.minutes(15, 20),
+        mem_mb=needs.memory(1500, 5),
+        runtime=needs.minutes(15, 20),
     params:
         job=jobs.params,
     script:
@@ -63,8 +63,8 @@ rule write_report:
         ENV
     threads: 4
     resources:
-        mem_mb=jobs.memory(3000, 0),
-        runtime=jobs.minutes(15, 5),
+        mem_mb=needs.memory(3000, 0),
+        runtime=needs.minutes(15, 5),
     params:
         job=jobs.params,
     script:

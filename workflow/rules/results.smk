@@ -5,7 +5,7 @@ rule record_provenance:
     """Move stale results aside, and record what the new ones are made from."""
     input:
         files=jobs.given,
-        stale=jobs.results_unretired,
+        stale=delivery.results_unretired,
     output:
         directory("intermediate/record_provenance/{name}.{key}"),
     log:
@@ -16,8 +16,8 @@ rule record_provenance:
         ENV
     threads: 1
     resources:
-        mem_mb=jobs.memory(500, 0),
-        runtime=jobs.minutes(10, 0),
+        mem_mb=needs.memory(500, 0),
+        runtime=needs.minutes(10, 0),
     params:
         job=jobs.params,
     script:
@@ -27,7 +27,7 @@ rule record_provenance:
 rule publish_results:
     """Copy all of a target's results, or those behind a job, into results/."""
     input:
-        jobs.target_inputs,
+        delivery.target_inputs,
     output:
         RECEIPT,
     log:
@@ -38,7 +38,7 @@ rule publish_results:
     conda:
         ENV
     params:
-        sources=jobs.unnamed_sources,
+        sources=delivery.unnamed_sources,
     script:
         "../../scripts/publish_results.py"
 
@@ -46,7 +46,7 @@ rule publish_results:
 rule publish_result:
     """Copy one result that is named as a target, or as the input of another workflow's rule."""
     input:
-        jobs.result_inputs,
+        delivery.result_inputs,
     output:
         update("results/{result}"),
     log:
@@ -57,6 +57,6 @@ rule publish_result:
     conda:
         ENV
     params:
-        sources=jobs.named_source,
+        sources=delivery.named_source,
     script:
         "../../scripts/publish_results.py"

@@ -1,50 +1,24 @@
-"""What the rules ask of the plan: each job's inputs, params and resources.
+"""What the steps' rules ask of the plan: each job's inputs and params."""
 
-Snakemake calls the input functions as it builds its graph of jobs, also in a dry run or for a
-`module`. So those of the rules that write outside intermediate/ check there that no file of the
-user's is in the way.
-"""
-
-import math
 import os
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from functools import lru_cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from hetskew.errors import AnyPath, InputError, StudyError
 from hetskew.jobs.job import Job
-from hetskew.jobs.plan import TARGETS, Plan
-from hetskew.reruns.ledger import LIST, Ledger, not_ours
-from hetskew.reruns.provenance import begin_results
-from hetskew.reruns.publishing import (
-    PROVENANCE,
-    RESULTS,
-    Source,
-    check_list_is_kept,
-    publish,
-    stale_names,
-)
-from hetskew.reruns.stamps import backdate, make_stamps, stamp
+from hetskew.jobs.plan import Plan
+from hetskew.reruns.stamps import make_stamps, stamp
 from hetskew.running import interrupts
 from hetskew.running.logs import disk_problem, printable_lines
 from hetskew.study.plan import load_study
 
-RECEIPT = "intermediate/publish_results/{target}.txt"
-MOST_WORKERS = 8
-# A step's batches ask for about this many cores between them, and a job for this much memory.
-_STEP_CORES, _WORKERS_MB = 16, 8000
-# Files that are smaller would not repay the start of a second process.
-_SMALL_MB = 30
-_PARTS_A_WORKER, _MB_A_WORKER = 12, 100
 Function = Callable[..., Any]
 
 
 @contextmanager
-def _told_briefly() -> Iterator[None]:
+def told_briefly() -> Iterator[None]:
     """Snakemake would frame an exception with lines of the Snakefile."""
     try:
         yield
@@ -56,209 +30,43 @@ def _told_briefly() -> Iterator[None]:
         sys.exit(1)
 
 
-@lru_cache(maxsize=1)
-def _checked_ledger(plan: Plan, version: object) -> Ledger:
-    """Read that of results/ once for each version, unless the folder is not for this run."""
-    check_list_is_kept(ledger := Ledger(RESULTS))
-    folders = {name.partition("/")[0] for name in plan.results}
-    others = (name for name in ledger.entries if name.partition("/")[0] not in folders)
-    if plan.study.is_demo and any((RESULTS / name).exists() for name in others):
-        cause = "it holds a study's results, and with no study given the demo would replace them"
-        raise InputError(RESULTS, cause, "add --configfile, or run the demo in another folder")
-    return ledger
-
-
-class Rules:
-    """A study's plan, as functions of a rule's wildcards.
-
-    Attributes:
-        asked, wanted: The jobs behind this run's targets, and the results that those stand for.
-            Both are known once Snakemake has built its graph.
-    """
+class JobLookup:
+    """A study's plan, as functions of a rule's wildcards."""
 
     def __init__(
         self, config: Mapping[str, Any], config_files: Sequence[AnyPath], *, as_module: bool
     ) -> None:
-        with _told_briefly():
-            self.study = load_study(config, config_files, as_module=as_module)
-            self.plan = plan = Plan(self.study)
-            targets = [*TARGETS, *(job.title for job in plan.by_key.values())]
-            make_stamps(
-                [*(RECEIPT.format(target=one) for one in targets), *self._stamped_folders()]
-            )
-        interrupts.raise_if_missed()
         self.as_module = as_module
-        self.asked: dict[Job, None] = {}
-        self.wanted: dict[str, Source] = {}
-        self._named: set[str] = set()
+        with told_briefly():
+            self.study = load_study(config, config_files, as_module=as_module)
+            self.plan = Plan(self.study)
+            jobs = self.plan.by_key.values()
+            make_stamps(job.folder for job in jobs if job.step == "read_genotypes")
+        interrupts.raise_if_missed()
 
-    def _stamped_folders(self) -> list[str]:
-        steps = "simulate_demo", "read_genotypes", "record_provenance"
-        return [job.folder for job in self.plan.by_key.values() if job.step in steps]
-
-    def _job(self, wildcards: Any) -> Job:
+    def job(self, wildcards: Any) -> Job:
         if job := self.plan.by_key.get(wildcards.key):
             return job
         cause = "it is no job of the study as it now stands, which may have changed during the run"
         sys.exit(f"hetskew: {InputError(f'{wildcards.name}.{wildcards.key}', cause, 'run again')}")
 
-    # The steps.
-
     def made_by(self, *steps: str) -> Function:
         """The folders of these steps that a job reads."""
         return lambda wildcards: [
-            one.folder for one in self._job(wildcards).needs if one.step in steps
+            one.folder for one in self.job(wildcards).needs if one.step in steps
         ]
 
     def given(self, wildcards: Any) -> list[str]:
         """The user's files that a job reads."""
-        return list(self._job(wildcards).given)
+        return list(self.job(wildcards).given)
 
     def params(self, wildcards: Any, input: Any) -> dict[str, Any]:
         """Snakemake keeps no record of a param that takes `input`. The key stands for it."""
-        job = self._job(wildcards)
+        job = self.job(wildcards)
         return {"work": job.work, "fingerprints": job.given}
 
     def people_unread(self, wildcards: Any) -> str:
         """Has a VCF read again if somebody has joined, though the job keeps its key."""
-        job = self._job(wildcards)
+        job = self.job(wildcards)
         is_whole = all(os.path.exists(f"{job.folder}/{name}") for name in job.outputs)
         return stamp(job.folder, is_outdated=not is_whole)
-
-    # Their resources. Memory and time follow the size of the input, and grow with each retry.
-
-    def workers(self, wildcards: Any) -> int:
-        """A worker for each task, as far as the step's share of cores and memory goes."""
-        sizes = self._job(wildcards).task_mb()
-        share = math.ceil(_STEP_CORES / self.plan.batches)
-        fitting = int(_WORKERS_MB // (500 + 20 * max(sizes)))
-        return max(1, min(len(sizes), share, fitting, MOST_WORKERS))
-
-    def few_workers(self, wildcards: Any) -> int:
-        """For the quick steps that run beside each other, a second worker needs much to do."""
-        job = self._job(wildcards)
-        parts, mb = len(job.work.get("people", job.reads)), sum(job.task_mb())
-        return min(1 + parts // _PARTS_A_WORKER + int(mb // _MB_A_WORKER), parts, MOST_WORKERS)
-
-    def readers(self, most: int) -> Function:
-        return lambda wildcards: most if sum(self._job(wildcards).task_mb()) > _SMALL_MB else 1
-
-    def memory(self, base_mb: float, per_input_mb: float, per_thread_mb: float = 0) -> Function:
-        """The first two are what one task needs."""
-
-        def request(wildcards: Any, threads: int, attempt: int) -> int:
-            job = self._job(wildcards)
-            largest = sorted(job.task_mb())[-threads:]
-            aligns = any(one.step == "index_aligner" for one in (job, *job.needs))
-            shared = aligns * self.study.index_mb + threads * per_thread_mb
-            return int(attempt * (shared + sum(base_mb + per_input_mb * mb for mb in largest)))
-
-        return request
-
-    def minutes(self, base: float, per_input_gb: float) -> Function:
-        def request(wildcards: Any, attempt: int) -> int:
-            job = self._job(wildcards)
-            sizes, people = job.task_mb(), len(job.outputs) * (job.step == "read_genotypes")
-            return int(attempt * (base + len(sizes) + people / 2 + per_input_gb * sum(sizes) / 1e3))
-
-        return request
-
-    # The files outside intermediate/.
-
-    @property
-    def _ledger(self) -> Ledger:
-        """That of results/. After another workflow's checkpoint, this run may have changed it."""
-        stat = os.stat(RESULTS / LIST) if os.path.exists(RESULTS / LIST) else None
-        return _checked_ledger(self.plan, stat and (stat.st_ino, stat.st_mtime_ns))
-
-    def _outdated(self, sources: Mapping[str, Source], *, rewritten: Collection[str] = ()) -> bool:
-        """Whether any of these results is due. Stops the run if that would harm a user's file."""
-        with _told_briefly():
-            ledger = self._ledger
-            due = [name for name, one in sources.items() if not ledger.is_current(name, one.key)]
-            if found := ledger.in_the_way([*due, *rewritten]):
-                raise not_ours(found)
-        return bool(due)
-
-    def demo_unsimulated(self, wildcards: Any) -> str:
-        assert self.plan.demo
-        with _told_briefly():
-            ledger, names = Ledger(Path("demo")), [Path(one).name for one in self.plan.simulated]
-            # Version 0.1 kept no list of the demo's files.
-            if not self._ledger.has_only_names and (found := ledger.in_the_way(names)):
-                raise not_ours(found)
-        is_current = all(ledger.is_current(name, self.plan.demo.key) for name in names)
-        return stamp(self.plan.demo.folder, is_outdated=not is_current)
-
-    def results_unretired(self, wildcards: Any) -> str:
-        job = self._job(wildcards)
-        is_due = self._outdated({PROVENANCE: self.plan.results[PROVENANCE]})
-        keys = job.work["keys"] | {PROVENANCE: job.key}
-        return stamp(job.folder, is_outdated=is_due or bool(stale_names(self._ledger, keys)))
-
-    def target(self, name: str) -> list[str]:
-        """A target's input. Another workflow gets the results themselves, to use as its inputs."""
-        if self.as_module and name != "all":
-            return [f"results/{one}" for one in self.target_sources(name)]
-        return [RECEIPT.format(target=name)]
-
-    def target_sources(self, target: str) -> dict[str, Source]:
-        return self.plan.results_of(self.plan.behind(target))
-
-    def target_inputs(self, wildcards: Any) -> list[str]:
-        """The folders with a target's results, and those of the genotypes.
-
-        When a VCF is read again, Snakemake looks at the jobs after it only on behalf of one that
-        takes the genotypes as an input that is not `ancient`.
-        """
-        jobs, sources = self.plan.behind(wildcards.target), self.target_sources(wildcards.target)
-        self.asked |= dict.fromkeys(jobs)
-        self.wanted |= sources
-        keys = {one.key for one in sources.values()}
-        receipt = RECEIPT.format(target=wildcards.target)
-        folders = [job.folder for job in jobs if job.key in keys or job.step == "read_genotypes"]
-        return [*folders, stamp(receipt, is_outdated=self._outdated(sources))]
-
-    def unnamed_sources(self, wildcards: Any, input: Any) -> dict[str, Source]:
-        """A result that is named is another job's output."""
-        sources = self.target_sources(wildcards.target)
-        return {name: one for name, one in sources.items() if name not in self._named}
-
-    def result_inputs(self, wildcards: Any) -> list[str]:
-        """A named result comes with those that it is made from, and is due whenever they are."""
-        name, path = wildcards.result, f"results/{wildcards.result}"
-        if not (source := self.plan.results.get(name)):
-            with _told_briefly():
-                if self._ledger.is_ours(name):  # Snakemake would take it for a user's input.
-                    cause = "it is an earlier result, which the study no longer has"
-                    raise InputError(path, cause, "ask for another, or use a copy of it")
-            # Snakemake then tries the user's own rules, or names this as what is missing.
-            return [f"(hetskew makes no file {path} in this study)"]
-        self._named.add(name)
-        if self._outdated({name: source}, rewritten=[name]):
-            backdate(path)
-        job = self.plan.by_key[source.key]
-        return [job.folder, RECEIPT.format(target=job.title)]
-
-    def named_source(self, wildcards: Any, input: Any) -> dict[str, Source]:
-        return {wildcards.result: self.plan.results[wildcards.result]}
-
-    # The end of a run.
-
-    def current_results(self) -> list[str]:
-        ledger = Ledger(RESULTS)
-        return [f"results/{n}" for n, one in self.wanted.items() if ledger.is_current(n, one.key)]
-
-    def publish_finished(self) -> None:
-        """Give the results of the jobs that are done, if the run has stopped short of copying them.
-
-        That is so after a failure, or under an option such as --until.
-        """
-        ledger, job = Ledger(RESULTS), self.plan.provenance
-        due = {n: one for n, one in self.wanted.items() if not ledger.is_current(n, one.key)}
-        # A failed run has said what went wrong, and the next run meets what is left.
-        with suppress(InputError, OSError), TemporaryDirectory() as scratch:
-            if due.pop(PROVENANCE, None):
-                begin_results(job.work, job.given, job.key, f"{scratch}/{PROVENANCE}")
-            if finished := {n: one for n, one in due.items() if os.path.exists(one.path)}:
-                publish(finished)

@@ -11,7 +11,7 @@ from hetskew.running import interrupts
 from hetskew.running.logs import printable, printable_lines, problems_since
 
 if TYPE_CHECKING:
-    from hetskew.jobs.rules import Rules
+    from hetskew.jobs.delivery import Delivery
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Run:
         is_concluded: Whether the summary has been given, or is not wanted.
     """
 
-    rules: "Rules | None" = None
+    delivery: "Delivery | None" = None
     typed_in: Path = field(default_factory=Path.cwd)
     started: float = field(default_factory=time.time)
     has_begun: bool = False
@@ -35,8 +35,8 @@ class Run:
 run = Run()
 
 
-def follow(rules: "Rules") -> None:
-    run.rules = rules
+def follow(delivery: "Delivery") -> None:
+    run.delivery = delivery
 
 
 def _say_last(text: str) -> None:
@@ -53,9 +53,9 @@ def show_problems() -> None:
 
 def show_summary() -> None:
     """Print what a finished run found, or that a dry run's checks were passed."""
-    if run.is_concluded or not (rules := run.rules):
+    if run.is_concluded or not (delivery := run.delivery):
         return
-    run.is_concluded, study = True, rules.study
+    run.is_concluded, study = True, delivery.study
     if run.is_dry:
         libraries, datasets = len(study.samples), sum(map(len, study.datasets.values()))
         sizes = f"libraries: {libraries}, datasets: {datasets}, individuals: {len(study.datasets)}"
@@ -66,8 +66,8 @@ def show_summary() -> None:
 
     try:
         text = summarise(
-            rules.current_results(),
-            (job.log for job in rules.asked),
+            delivery.current_results(),
+            (job.log for job in delivery.asked),
             fdr=study.config["fdr"],
             individuals=study.individuals,
             controls={(r.folder, r.dataset) for r in study.samples.values() if r.is_control},

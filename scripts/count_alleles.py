@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from hetskew.running.job import step
+
 from hetskew.bias.sanity import check_some_are_left
 from hetskew.counting.probes import Probes
 from hetskew.counting.reads import ReadFilters
@@ -10,7 +12,6 @@ from hetskew.formats.cell_tables import read_cell_table
 from hetskew.formats.panel import Panel
 from hetskew.formats.variants import Genotypes
 from hetskew.libraries.from_alignments import count_alignments
-from hetskew.running.job import step
 from hetskew.steps.libraries import write_library
 
 if TYPE_CHECKING:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from hetskew.running.job import step
+
 from hetskew.steps.sites import write_sites
 
 if TYPE_CHECKING:

@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from hetskew.running.job import step
+
 from hetskew.analysis.cohort import cohort_regions
 from hetskew.analysis.people import Person, lending_noise
 from hetskew.formats.results import write_haplotype_counts, write_table
 from hetskew.messages import log
-from hetskew.running.job import step
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from hetskew.running.job import step
+
 from hetskew.steps.contrasts import write_contrast
 
 if TYPE_CHECKING:

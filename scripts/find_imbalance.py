@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from hetskew.running.job import step
+
 from hetskew.steps.imbalance import write_fits, write_tests
 
 if TYPE_CHECKING:

@@ -3,6 +3,8 @@
 from itertools import chain
 from typing import TYPE_CHECKING
 
+from hetskew.running.job import step
+
 from hetskew.analysis.datasets import load_intervals
 from hetskew.analysis.people import Person, lending_noise
 from hetskew.analysis.regulatory import regulatory_effects
@@ -10,7 +12,6 @@ from hetskew.errors import listing
 from hetskew.formats.regulatory import read_regulatory
 from hetskew.formats.results import write_table
 from hetskew.messages import log
-from hetskew.running.job import step
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from hetskew.running.job import step
+
 from hetskew.bias.index import prepare_index
 from hetskew.filters.build import check_build
 from hetskew.formats.fasta import open_reference
-from hetskew.running.job import step
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

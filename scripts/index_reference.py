@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from hetskew.formats.fasta import index_reference
 from hetskew.running.job import step
+
+from hetskew.formats.fasta import index_reference
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from hetskew.running.job import step
+
 from hetskew.steps.likelihoods import write_likelihoods
 
 if TYPE_CHECKING:

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hetskew.reruns.publishing import publish
 from hetskew.running.job import logged
+
+from hetskew.reruns.publishing import publish
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

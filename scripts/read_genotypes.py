@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from hetskew.running.job import step
+
 from hetskew.steps.genotypes import store_variants
 
 if TYPE_CHECKING:

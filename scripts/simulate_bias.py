@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from hetskew.running.job import step
+
 import pandas as pd
 
 from hetskew.bias.aligners import Aligner
@@ -13,7 +15,6 @@ from hetskew.filters.sites import covered_sites
 from hetskew.formats.fasta import open_reference
 from hetskew.formats.store import load_table, save_tables, table_names
 from hetskew.messages import log
-from hetskew.running.job import step
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

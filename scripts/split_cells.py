@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hetskew.running.job import step
+
 import numpy as np
 import pandas as pd
 
@@ -13,7 +15,6 @@ from hetskew.formats.cell_tables import read_cell_table
 from hetskew.formats.results import write_table
 from hetskew.formats.store import load_optional, load_table, save_tables
 from hetskew.messages import log
-from hetskew.running.job import step
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from hetskew.running.job import step
+
 from hetskew.steps.summary import write_summary
 
 if TYPE_CHECKING:

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from hetskew.running.job import step
+
 from hetskew.errors import listing
 from hetskew.formats.atomic import atomic
 from hetskew.messages import log
@@ -9,7 +11,6 @@ from hetskew.report.gather import gather, gather_comparisons, gene_symbols
 from hetskew.report.outline import Individual, comparisons_of
 from hetskew.report.page import all_figures, render, study_problems
 from hetskew.reruns.provenance import provenance
-from hetskew.running.job import step
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

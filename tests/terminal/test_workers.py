@@ -9,8 +9,8 @@ from hetskew.running.logs import logged_warnings, problems_since
 
 STEP = """
 import os, sys, threading
-from hetskew.running import workers
 from hetskew.running.job import logged
+from hetskew.running import workers
 from work import work
 
 workers._START_METHOD = sys.argv[1]

@@ -12,7 +12,7 @@ from typing import Any
 
 from hetskew.reruns.code import code_hash
 from hetskew.reruns.fingerprints import Fingerprints
-from hetskew.running.job import mapped
+from hetskew.running.work import mapped
 
 
 def short_hash(value: Any) -> str:

@@ -1,4 +1,7 @@
-"""The frame of every step's script: its log, its folder, its workers and how it ends."""
+"""The frame of every step's script: its log, its folder, its workers and how it ends.
+
+A script imports this first, since it prepares the process for the libraries that follow.
+"""
 
 import gc
 import os
@@ -6,7 +9,7 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from hashlib import sha256
 from pathlib import Path, PurePath
@@ -20,16 +23,12 @@ from hetskew.running.address_space import reuse_freed_memory
 from hetskew.running.folders import KEY, job_folder, namesakes
 from hetskew.running.interrupts import end_job_quietly
 from hetskew.running.logs import known_problem, log_to, whose
-from hetskew.running.workers import Workers, workers
+from hetskew.running.work import mapped
+from hetskew.running.workers import Workers, keep_to_one_thread, workers
 
-
-def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
-    """Copy nested dicts, lists and tuples, with every other value changed."""
-    if isinstance(value, Mapping):
-        return {key: mapped(one, change) for key, one in value.items()}
-    if isinstance(value, list | tuple):
-        return type(value)(mapped(one, change) for one in value)
-    return change(value)
+# Imports make many objects that all stay, and each idle thread of OpenBLAS spins as it starts.
+gc.set_threshold(50_000)
+keep_to_one_thread()
 
 
 @contextmanager

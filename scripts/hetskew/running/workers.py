@@ -12,8 +12,6 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from hetskew.errors import StudyError
 from hetskew.progress import doing
 from hetskew.running.interrupts import held_back
@@ -21,6 +19,12 @@ from hetskew.running.logs import known_problem, log_to, whose
 
 # A fork need not import the libraries again, but macOS's own are not safe in one.
 _START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+
+
+def keep_to_one_thread() -> None:
+    """Call it before NumPy is imported. A sum's last digits depend on the threads that share it."""
+    os.environ.update({f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "GOTO", "MKL")})
+    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
 
 
 def _start(temporary_folder: str | None, log_path: str | None) -> None:
@@ -80,13 +84,9 @@ class Workers:
 @contextmanager
 def workers(count: int, log_path: str | None = None) -> Iterator[Workers]:
     """Start this many. Do so before any thread starts, since a fork beside one can hang."""
-    # A sum's last digits depend on the number of threads that share it.
-    threadpool_limits(1)
     if count <= 1:
         yield Workers()
         return
-    os.environ.update({f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "GOTO", "MKL")})
-    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
     # A spawned worker first runs the main script, and a step's would do the whole step again.
     script, context = sys.modules["__main__"], multiprocessing.get_context(_START_METHOD)
     if _START_METHOD == "spawn":

@@ -30,7 +30,8 @@ class Needs:
         """For the quick steps that run beside each other, a second worker needs much to do."""
         job = self._job(wildcards)
         parts, mb = len(job.work.get("people", job.reads)), sum(job.task_mb())
-        return min(1 + parts // _PARTS_A_WORKER + int(mb // _MB_A_WORKER), parts, MOST_WORKERS)
+        most = min(parts, MOST_WORKERS) if "people" in job.work else self.workers(wildcards)
+        return min(1 + parts // _PARTS_A_WORKER + int(mb // _MB_A_WORKER), most)
 
     def readers(self, most: int) -> Function:
         return lambda wildcards: most if sum(self._job(wildcards).task_mb()) > _SMALL_MB else 1

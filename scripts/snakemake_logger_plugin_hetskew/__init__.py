@@ -42,8 +42,12 @@ class LogHandler(LogHandlerBase):
         is_remark = event is None and record.levelno < logging.WARNING
         return event in _ROUTINE or (is_remark and self._has_jobs)
 
-    def emit(self, record: logging.LogRecord) -> None:
+    def filter(self, record: logging.LogRecord) -> bool:
+        """Note the start first, since Snakemake's own filter may drop it."""
         self._run.has_begun |= getattr(record, "event", None) == LogEvent.WORKFLOW_STARTED
+        return bool(super().filter(record))
+
+    def emit(self, record: logging.LogRecord) -> None:
         if not (self._is_brief and self._is_routine(record)) and (text := self.format(record)):
             stream = sys.stdout if self.common_settings.stdout else sys.stderr
             print(text, file=stream, flush=True)

@@ -58,6 +58,11 @@ def test_a_run_with_nothing_to_do_sums_up_its_own_targets(run):
     assert said.endswith("Results: results/\n")
 
 
+def test_quiet_all_and_unlock_have_no_summary(run):
+    for options in (["--quiet", "all"], ["--unlock"]):
+        assert "Results:" not in hetskew(run[0], "run", "joint", *options)
+
+
 def test_a_dry_run_has_no_summary(run):
     said = hetskew(run[0], "run", "joint", "--dry-run")
     assert "Nothing to be done" in said

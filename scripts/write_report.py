@@ -24,10 +24,11 @@ with step(snakemake, parallel=True) as (work, workers):
     files = {
         work["figures"][name]: svg for name, svg in all_figures([*study, *comparisons]).items()
     }
-    files[work["page"]] = render(study, comparisons, record).encode()
+    problems = study_problems(study, record["config"])
+    files[work["page"]] = render(study, comparisons, problems, record).encode()
     for path, content in files.items():
         with atomic(path) as partial:
             partial.write_bytes(content)
-    for problem, subjects in study_problems(study, record["config"]).items():
+    for problem, subjects in problems.items():
         where = f" ({listing(subjects, most=3)})" if subjects else ""
         log.info("%s: %s%s.", "Problem" if problem.is_serious else "Note", problem.title, where)

@@ -118,7 +118,9 @@ def test_a_damaged_result_is_no_failure(monkeypatch):
     monkeypatch.setattr(display, "_say_last", said.append)
     study = SimpleNamespace(config={"fdr": 0.05}, individuals=["me"], samples={})
     delivery = SimpleNamespace(
-        study=study, asked=[], current_results=lambda: ["results/me/joint/bic.tsv"]
+        plan=SimpleNamespace(study=study),
+        asked=[],
+        current_results=lambda: ["results/me/joint/bic.tsv"],
     )
     monkeypatch.setattr(display, "run", display.Run(delivery))
     display.show_summary()

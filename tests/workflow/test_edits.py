@@ -14,8 +14,6 @@ from tiny_study import (
     POSITIONS,
     configure,
     contents,
-    copy_study,
-    finished_study,
     jobs_in,
     planned,
     write_counts,
@@ -133,11 +131,6 @@ def test_a_rerun_after_random_edits_gives_the_bytes_of_a_clean_run(tmp_path, see
             redate(study, rng)
         first_study(clean := tmp_path / f"clean{turn}")
         assert run(study, rows, config) == run(clean, rows, config)
-
-
-@pytest.fixture
-def study(tmp_path_factory, tmp_path):
-    return copy_study(finished_study(tmp_path_factory.getbasetemp()), tmp_path / "study")
 
 
 def test_a_copy_that_keeps_its_dates_recomputes_nothing(study):

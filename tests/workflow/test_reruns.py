@@ -18,8 +18,6 @@ from tiny_study import (
     ROWS,
     configure,
     contents,
-    copy_study,
-    finished_study,
     jobs_in,
     planned,
     write_bam,
@@ -33,11 +31,6 @@ JOINT = {"joint_likelihoods": 1, "fit_classes": 2, "select_model": 1}
 TESTS = {"find_imbalance": 1}
 MODELS = {"fit_nulls": 1} | TESTS | JOINT
 ONE_RECOUNTED = RECORD | {"count_alleles": 1, "filter_sites": 1} | MODELS
-
-
-@pytest.fixture
-def study(tmp_path_factory, tmp_path):
-    return copy_study(finished_study(tmp_path_factory.getbasetemp()), tmp_path / "study")
 
 
 def provenance(study):

@@ -14,8 +14,6 @@ from tiny_study import (
     ROWS,
     configure,
     contents,
-    copy_study,
-    finished_study,
     planned,
     write_tiny_study,
 )
@@ -27,11 +25,6 @@ module hetskew:
 
 use rule * from hetskew as hetskew_*
 """
-
-
-@pytest.fixture
-def study(tmp_path_factory, tmp_path):
-    return copy_study(finished_study(tmp_path_factory.getbasetemp()), tmp_path / "study")
 
 
 def put(folder, *names):

@@ -198,7 +198,7 @@ class AlleleCounts:
         if dataset not in self.known_strays:
             return stray_snps(snps, null)
         # Beside other datasets, a region also has SNPs at which this one has no read.
-        return self.known_strays[dataset] | (snps.doubted & snps.confirmed[snps.unit])
+        return self.known_strays[dataset] | snps.doubted_beside_confirmed
 
     @property
     def independent(self) -> Sequence[sparse.csc_array]:

@@ -75,13 +75,12 @@ def as_text(raw: bytes) -> str:
 
     A byte-order mark is obeyed. Otherwise the bytes are UTF-8 or, failing that, as Windows wrote.
     """
-    try:
-        text = raw.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        from bs4.dammit import UnicodeDammit  # Slow to import.
+    # UnicodeDammit would log a warning for empty input.
+    if not raw:
+        return ""
+    from bs4.dammit import UnicodeDammit  # Slow to import, and most jobs read no text.
 
-        guess = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252", "latin-1"])
-        text = guess.unicode_markup or ""
+    text = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
     return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from hetskew.errors import InputError
-from hetskew.jobs.job import Job
+from hetskew.jobs.job import Job, results_of
 from hetskew.jobs.plan import TARGETS, Plan
 from hetskew.jobs.rules import JobLookup, told_briefly
 from hetskew.reruns.ledger import LIST, Ledger, not_ours
@@ -52,7 +52,7 @@ class Delivery:
     """
 
     def __init__(self, rules: JobLookup) -> None:
-        self._job, self.plan, self.study = rules.job, rules.plan, rules.study
+        self._job, self.plan = rules.job, rules.plan
         self.as_module = rules.as_module
         self.asked: dict[Job, None] = {}
         self.wanted: dict[str, Source] = {}
@@ -101,7 +101,7 @@ class Delivery:
         return [RECEIPT.format(target=name)]
 
     def target_sources(self, target: str) -> dict[str, Source]:
-        return self.plan.results_of(self.plan.behind(target))
+        return results_of(self.plan.behind(target))
 
     def target_inputs(self, wildcards: Any) -> list[str]:
         """The folders with a target's results, and those of the genotypes.
@@ -109,7 +109,7 @@ class Delivery:
         When a VCF is read again, Snakemake looks at the jobs after it only on behalf of one that
         takes the genotypes as an input that is not `ancient`.
         """
-        jobs, sources = self.plan.behind(wildcards.target), self.target_sources(wildcards.target)
+        sources = results_of(jobs := self.plan.behind(wildcards.target))
         self.asked |= dict.fromkeys(jobs)
         self.wanted |= sources
         keys = {one.key for one in sources.values()}

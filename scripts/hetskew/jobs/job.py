@@ -5,6 +5,7 @@ So a change of code, settings or inputs gives the job, and every job after it, a
 
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import PurePath
@@ -12,6 +13,7 @@ from typing import Any
 
 from hetskew.reruns.code import code_hash
 from hetskew.reruns.fingerprints import Fingerprints
+from hetskew.reruns.publishing import Source
 from hetskew.running.work import mapped
 
 
@@ -77,6 +79,16 @@ class Job:
     def task_mb(self) -> list[float]:
         """The size of each task's files, as far as they exist yet."""
         return [sum(map(os.path.getsize, filter(os.path.isfile, one))) / 1e6 for one in self.reads]
+
+
+def results_of(jobs: Iterable[Job]) -> dict[str, Source]:
+    """The source of each of these jobs' results, by its name within results/."""
+    return {
+        name.removeprefix("results/"): Source(f"{job.folder}/{name}", job.key)
+        for job in jobs
+        for name in job.outputs
+        if name.startswith("results/")
+    }
 
 
 class Jobs:

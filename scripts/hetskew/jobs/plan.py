@@ -1,11 +1,8 @@
 """All of a study's jobs, and the results that each target stands for."""
 
-from collections.abc import Iterable
-
 from hetskew.jobs import counting, filtering, imbalance, joint, people, reporting
 from hetskew.jobs.files import Layout
-from hetskew.jobs.job import Job, Jobs
-from hetskew.reruns.publishing import Source
+from hetskew.jobs.job import Job, Jobs, results_of
 from hetskew.study.plan import Study
 
 _DEMO_FILES = ["genome.fa", "variants.vcf", "peaks.bed", "blacklist.bed"]
@@ -58,29 +55,13 @@ class Plan(Jobs):
         reporting.add_summaries(self, layout)
         reporting.add_report(self, layout)
         self.provenance = reporting.add_provenance(self, study)
-        self.results = self.results_of(self.by_key.values())
+        self.results = results_of(self.by_key.values())
         self.fingerprints.save()
 
-    def with_needs(self, last: Iterable[Job]) -> list[Job]:
-        """These jobs and all that they need, each after its needs."""
-        wanted = {*last, self.provenance}
-        for job in reversed(self.by_key.values()):
-            if job in wanted:
-                wanted.update(job.needs)
-        return [job for job in self.by_key.values() if job in wanted]
-
     def behind(self, target: str) -> list[Job]:
-        """`target` is one of `TARGETS`, or a job's `title`."""
-        steps = TARGETS.get(target, ())
-        return self.with_needs(
-            job for job in self.by_key.values() if job.step in steps or job.title == target
-        )
-
-    @staticmethod
-    def results_of(jobs: Iterable[Job]) -> dict[str, Source]:
-        return {
-            name.removeprefix("results/"): Source(f"{job.folder}/{name}", job.key)
-            for job in jobs
-            for name in job.outputs
-            if name.startswith("results/")
-        }
+        """The jobs of one of `TARGETS`, or the job with this `title`, and all that they need."""
+        steps, wanted = TARGETS.get(target, ()), {self.provenance}
+        for job in reversed(self.by_key.values()):  # A job was added after those that it needs.
+            if job in wanted or job.step in steps or job.title == target:
+                wanted.update([job, *job.needs])
+        return [job for job in self.by_key.values() if job in wanted]

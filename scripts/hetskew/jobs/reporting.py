@@ -6,7 +6,7 @@ from typing import Any
 
 from hetskew.jobs import files
 from hetskew.jobs.files import Layout, made_result, result
-from hetskew.jobs.job import Given, Job, Jobs, Made
+from hetskew.jobs.job import Given, Job, Jobs, Made, results_of
 from hetskew.jobs.joint import model_folder, modelled
 from hetskew.report.outline import Individual, comparisons_of
 from hetskew.reruns.provenance import describe
@@ -113,7 +113,6 @@ def add_report(jobs: Jobs, layout: Layout) -> None:
 
 def add_provenance(jobs: Jobs, study: Study) -> Job:
     """Add it last: its job also retires every result whose key is not among those so far."""
-    keys = {name: job.key for name, job in jobs.makers.items() if name.startswith("results/")}
-    keys = {name.removeprefix("results/"): key for name, key in keys.items()}
+    keys = {name: source.key for name, source in results_of(jobs.by_key.values()).items()}
     record = result("provenance.yaml")
     return jobs.add("record_provenance", "study", **_provenance(study), keys=keys, record=record)

@@ -25,7 +25,7 @@ def stray_snps(snps: Snps, null: Null) -> Bools:
     the alternatives being a homozygous genotype and a skew of its own. A SNP with an unconfirmed
     genotype is also left out, if its region has reads at a confirmed one.
     """
-    stray = snps.doubted & snps.confirmed[snps.unit]
+    stray = snps.doubted_beside_confirmed
     rows = np.flatnonzero(snps.without(stray).has_neighbour)
     if not len(rows):
         return stray

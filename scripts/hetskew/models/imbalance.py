@@ -215,7 +215,7 @@ def _tests(
             stray = stray_snps(distinct, null)
         else:  # Only a unit of several SNPs has strays, and all such units are distinct.
             stray = np.zeros(len(distinct), bool)
-            stray[_in_company(distinct)] = known[_in_company(snps)]
+            stray[distinct.in_company] = known[snps.in_company]
         agreement = agreement_columns([distinct], [null], stray)
         kept = distinct.without(stray).padded(pseudocount)
         parts = [_read(one.blurred(null.unit_sd)) for one in unit_curves(kept, null)]
@@ -240,10 +240,6 @@ def _tests(
         }
     )
     return table.take(kind).reset_index(drop=True)
-
-
-def _in_company(snps: Snps) -> Bools:
-    return (np.bincount(snps.unit) > 1)[snps.unit]
 
 
 def _read(curves: Curves) -> Reading:

@@ -82,6 +82,15 @@ class Snps:
         covered = self.depth > 0
         return covered & (np.bincount(self.unit, covered) > 1)[self.unit]
 
+    @property
+    def in_company(self) -> Bools:
+        """Whether the SNP's unit has another, with reads or without."""
+        return (np.bincount(self.unit) > 1)[self.unit]
+
+    @property
+    def doubted_beside_confirmed(self) -> Bools:
+        return self.doubted & self.confirmed[self.unit]
+
     @cached_property
     def block(self) -> Ints:
         """Number the phase blocks in the order of their first SNPs. An unphased SNP is alone."""
@@ -153,9 +162,8 @@ class Snps:
 
     def distinct(self) -> tuple[Self, Ints]:
         """Keep one of the one-SNP units that are alike, and give each unit's new code."""
-        several = (np.bincount(self.unit) > 1)[self.unit]
         first = starts_run(self.unit)
-        own = np.where(several, self.unit, -1)
+        own = np.where(self.in_company, self.unit, -1)
         examples, kind = distinct_rows(*(column[first] for column in (own, *self.columns)))
         kept = np.zeros(self.units, dtype=bool)
         kept[examples] = True

@@ -49,6 +49,7 @@ def all_figures(parts: Sequence[Results | ComparisonFindings]) -> dict[str, byte
 def render(
     study: Sequence[Results],
     comparisons: Sequence[ComparisonFindings],
+    problems: Mapping[Problem, Sequence[str]],
     provenance: Mapping[str, Any],
 ) -> str:
     """Give the whole page as HTML. `provenance` is the content of provenance.yaml."""
@@ -58,7 +59,7 @@ def render(
         .render(
             study=study,
             comparisons=comparisons,
-            problems=study_problems(study, provenance["config"]),
+            problems=problems,
             bias_filters={name for one in study for name in one.overview.fractions["bias_filter"]},
             left_out=sum((Counter(one.left_out) for one in study), Counter())
             + Counter(missing=sum(one.left_out for one in comparisons)),

@@ -10,7 +10,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path, PurePath
 from typing import Any
@@ -81,9 +81,8 @@ def step(snakemake: Any, *, parallel: bool = False) -> Iterator[tuple[dict[str, 
     `parallel` starts a worker for each of the job's threads. The work is a `Job`'s.
     """
     log_path, job = str(snakemake.log[0]), snakemake.params.job
-    with ExitStack() as stack:
-        pool = stack.enter_context(logged(log_path, snakemake.threads if parallel else 1))
-        folder = stack.enter_context(job_folder(Path(snakemake.output[0])))
+    processes = snakemake.threads if parallel else 1
+    with logged(log_path, processes) as pool, job_folder(Path(snakemake.output[0])) as folder:
 
         def placed(value: Any) -> Any:
             return str(folder / value) if isinstance(value, PurePath) else value

@@ -55,7 +55,7 @@ def show_summary() -> None:
     """Print what a finished run found, or that a dry run's checks were passed."""
     if run.is_concluded or not (delivery := run.delivery):
         return
-    run.is_concluded, study = True, delivery.study
+    run.is_concluded, study = True, delivery.plan.study
     if run.is_dry:
         libraries, datasets = len(study.samples), sum(map(len, study.datasets.values()))
         sizes = f"libraries: {libraries}, datasets: {datasets}, individuals: {len(study.datasets)}"
